@@ -1,0 +1,158 @@
+// Load generators that do as little as they can, so that the server is what gets measured.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { connect } from 'node:net';
+
+export const MODERN = '2026-07-28';
+export const LEGACY = '2025-06-18';
+
+const CLIENT = { name: 'bench', version: '1.0.0' };
+const META = {
+  'io.modelcontextprotocol/protocolVersion': MODERN,
+  'io.modelcontextprotocol/clientInfo': CLIENT,
+  'io.modelcontextprotocol/clientCapabilities': {},
+};
+const HANDSHAKE = { protocolVersion: LEGACY, capabilities: {}, clientInfo: CLIENT };
+const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}';
+
+/** Gives the text of a request for any id. */
+function template({ method, params }, revision) {
+  const rest = JSON.stringify({ method, params: revision === MODERN ? { ...params, _meta: META } : params }).slice(1);
+  return (id) => `{"jsonrpc":"2.0","id":${id},${rest}`;
+}
+
+/** Every reply must hold the expected text, and be no error. */
+function check(reply, { expected }) {
+  if (!reply.includes(expected) || reply.includes('"isError":true'))
+    throw new Error(`Wrong reply: ${reply.slice(0, 300)}`);
+}
+
+function startServer([command, ...args]) {
+  const child = spawn(command, args, { env: { PATH: process.env.PATH, HOME: process.env.HOME } });
+  let stderr = '';
+  child.stderr.on('data', (text) => {
+    stderr += text;
+  });
+  const closed = once(child, 'close');
+  const died = closed.then(() => Promise.reject(new Error(`${args.join(' ')} ended: ${stderr}`)));
+  died.catch(() => {});
+  const stop = () => {
+    child.kill('SIGKILL');
+    return closed;
+  };
+  return { child, stop, orDied: (work) => Promise.race([work, died]), stderr: () => stderr };
+}
+
+/** `drive(request, inFlight, ms)` keeps requests in flight for that long, and gives the replies per second. */
+export async function stdioClient(command, revision) {
+  const { child, stop, orDied } = startServer(command);
+  let onLines;
+  let partial = '';
+  let id = 0;
+  child.stdout.setEncoding('utf8').on('data', (chunk) => {
+    const lines = chunk.split('\n');
+    lines[0] = partial + lines[0];
+    partial = lines.pop();
+    if (lines.length > 0) onLines(lines);
+  });
+
+  function drive(request, inFlight, ms) {
+    const text = template(request, revision);
+    const start = performance.now();
+    let open = 0;
+    let done = 0;
+    const send = (count) => {
+      let out = '';
+      for (let n = 0; n < count; n++) out += `${text(++id)}\n`;
+      open += count;
+      child.stdin.write(out);
+    };
+    return orDied(
+      new Promise((resolve) => {
+        onLines = (lines) => {
+          const replies = lines.filter((line) => !line.slice(0, 60).includes('"method"'));
+          for (const reply of replies) check(reply, request);
+          open -= replies.length;
+          done += replies.length;
+          const elapsed = performance.now() - start;
+          if (elapsed < ms) send(replies.length);
+          else if (open === 0) resolve((done / elapsed) * 1000);
+        };
+        send(inFlight);
+      }),
+    );
+  }
+
+  if (revision === LEGACY) {
+    await drive({ method: 'initialize', params: HANDSHAKE, expected: LEGACY }, 1, 0);
+    child.stdin.write(`${INITIALIZED}\n`);
+  }
+  return { drive, stop, pid: child.pid };
+}
+
+export async function httpClient(command, revision, extraHeaders) {
+  const { child, stop, orDied, stderr } = startServer(command);
+  while (!/http:\S+\n/.test(stderr())) await orDied(once(child.stderr, 'data'));
+  const url = new URL(/http:\S+/.exec(stderr())[0]);
+  const headers = {
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+    'mcp-protocol-version': revision,
+    ...extraHeaders,
+  };
+  if (revision === LEGACY) {
+    const body = template({ method: 'initialize', params: HANDSHAKE }, LEGACY)(0);
+    const response = await fetch(url, { method: 'POST', headers, body });
+    await response.text();
+    if (response.headers.has('mcp-session-id')) headers['mcp-session-id'] = response.headers.get('mcp-session-id');
+    await (await fetch(url, { method: 'POST', headers, body: INITIALIZED })).text();
+  }
+  let id = 1e8;
+
+  async function drive(request, inFlight, ms) {
+    const text = template(request, revision);
+    const name = request.params?.name ?? request.params?.uri;
+    const mirrored = revision === MODERN && { 'mcp-method': request.method, ...(name && { 'mcp-name': name }) };
+    const all = { host: url.host, ...headers, ...mirrored, 'content-length': Buffer.byteLength(text(id)) };
+    const head = `POST ${url.pathname} HTTP/1.1\r\n${Object.entries(all)
+      .map((header) => `${header.join(': ')}\r\n`)
+      .join('')}\r\n`;
+    const start = performance.now();
+    let done = 0;
+    const loop = async () => {
+      const socket = connect({ host: url.hostname, port: url.port, noDelay: true });
+      onResponses(socket, (reply) => {
+        check(reply, request);
+        done++;
+        if (performance.now() - start < ms) socket.write(head + text(++id));
+        else socket.destroy();
+      });
+      socket.write(head + text(++id));
+      await once(socket, 'close');
+    };
+    await orDied(Promise.all(Array.from({ length: inFlight }, loop)));
+    return (done / (performance.now() - start)) * 1000;
+  }
+
+  return { drive, stop, pid: child.pid, url, headers };
+}
+
+/** Finds the end of each response, by its length or by its last chunk. */
+function onResponses(socket, onResponse) {
+  let parts = [];
+  let size = 0;
+  let total;
+  socket.on('data', (chunk) => {
+    if (parts.length === 0) {
+      const bodyAt = chunk.indexOf('\r\n\r\n') + 4;
+      const length = /content-length: (\d+)/i.exec(chunk.latin1Slice(0, bodyAt))?.[1];
+      total = length && bodyAt + Number(length);
+    }
+    parts.push(chunk);
+    size += chunk.length;
+    if (total ? size < total : !chunk.latin1Slice(Math.max(0, chunk.length - 5)).endsWith('0\r\n\r\n')) return;
+    const reply = (parts.length === 1 ? chunk : Buffer.concat(parts)).latin1Slice();
+    [parts, size] = [[], 0];
+    onResponse(reply);
+  });
+}

@@ -1,0 +1,142 @@
+import type { CallToolResult, Client, ContentBlock } from '@modelcontextprotocol/client';
+import { connectTarget, disconnect, NO_TIMEOUT } from '../client/target.js';
+import { messageOf } from '../protocol/errors.js';
+import { isObject, type JsonObject } from '../protocol/json.js';
+import { formatBytes } from '../protocol/limits.js';
+import { META } from '../protocol/peer.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import { Locator } from '../schema/locate.js';
+import { repair } from '../schema/repair.js';
+import { closest } from '../server/options.js';
+import { Interviewer } from './questions.js';
+import { readTarget } from './targets.js';
+import { ProgressBar, print, printable, styled } from './terminal.js';
+
+export async function call(
+  words: string[],
+  options: { json?: boolean; protocol?: string },
+  command: string[],
+): Promise<void> {
+  const [name, ...given] = command.length > 0 ? words : words.slice(1);
+  const target = await readTarget(command.length > 0 ? undefined : words[0], command);
+  if (name === undefined) throw new Error('Name the tool to call. "tsugite list" shows them.');
+  const args = readArguments(given);
+  const bar = new ProgressBar();
+  const interviewer = new Interviewer();
+  const client = await connectTarget(target, {
+    protocol: options.protocol,
+    capabilities: { elicitation: { form: {}, url: {} } },
+    prepare(connecting) {
+      connecting.setRequestHandler('elicitation/create', ({ params }) => {
+        bar.clear();
+        return interviewer.ask(params);
+      });
+      connecting.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
+        bar.clear();
+        console.error(
+          styled(
+            'dim',
+            printable(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`),
+            process.stderr,
+          ),
+        );
+      });
+    },
+  });
+  const interrupt = new AbortController();
+  process.once('SIGINT', () => interrupt.abort('Interrupted.'));
+  try {
+    const schema = await inputSchemaOf(client, name);
+    const _meta = client.getProtocolEra() === 'modern' ? { [META.logLevel]: 'info' } : undefined;
+    const request = { name, arguments: args.typed ? fitToSchema(args.values, schema, name) : args.values, _meta };
+    const result = await client.callTool(request, {
+      timeout: NO_TIMEOUT,
+      signal: interrupt.signal,
+      onprogress: (report) => bar.show(report),
+    });
+    bar.clear();
+    show(result, options.json);
+    if (result.isError) process.exitCode = 1;
+  } catch (error) {
+    bar.clear();
+    console.error(`tsugite: ${printable(messageOf(error))}`);
+    process.exitCode = interrupt.signal.aborted ? 130 : 1;
+  } finally {
+    interviewer.close();
+    await disconnect(client);
+  }
+}
+
+/** One JSON object, or `key=value` pairs, whose types only the tool's schema can tell. */
+function readArguments(words: string[]): { values: JsonObject; typed: boolean } {
+  if (words[0]?.trimStart().startsWith('{')) {
+    try {
+      return { values: JSON.parse(words.join(' ').trim()), typed: false };
+    } catch (error) {
+      throw new Error(
+        `The arguments are not valid JSON: ${messageOf(error)}. If your shell takes quotes away, write key=value instead.`,
+      );
+    }
+  }
+  const values = new Map<string, string[]>();
+  for (const word of words) {
+    const [, key, value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+    if (key === undefined || value === undefined)
+      throw new Error(`"${word}" is not an argument. Write key=value, or one JSON object.`);
+    values.set(key, [...(values.get(key) ?? []), value]);
+  }
+  return {
+    values: Object.fromEntries([...values].map(([key, all]) => [key, all.length > 1 ? all : all[0]])),
+    typed: true,
+  };
+}
+
+async function inputSchemaOf(client: Client, name: string): Promise<JsonSchema> {
+  const { tools } = await client.listTools();
+  // A server may answer for a tool that it does not list, so it gets to say whether there is one.
+  return (tools.find((tool) => tool.name === name)?.inputSchema ?? {}) as JsonSchema;
+}
+
+function fitToSchema(values: JsonObject, schema: JsonSchema, tool: string): JsonObject {
+  const locator = new Locator(schema);
+  const facets = locator.facets([schema], values);
+  const names = facets.flatMap((facet) => Object.keys(facet.properties ?? {}));
+  const fitted = Object.entries(repair(values, locator) as JsonObject).map(([key, value]) => {
+    const nodes = locator.children(facets, key);
+    if (nodes.length === 0 && names.length > 0) {
+      // The server would drop it without a word.
+      const meant = closest(key, names);
+      throw new Error(
+        `"${tool}" has no argument "${key}". ${meant ? `Did you mean "${meant}"?` : `It takes ${names.join(', ')}.`}`,
+      );
+    }
+    const wantsList =
+      nodes.length > 0 &&
+      !nodes.some((node) => locator.admits(node, value)) &&
+      nodes.some((node) => isObject(node) && locator.admits(node, []));
+    return [key, wantsList ? repair([value], locator, nodes) : value];
+  });
+  return Object.fromEntries(fitted);
+}
+
+function show(result: CallToolResult, json: boolean | undefined): void {
+  if (json) {
+    print(JSON.stringify(result, null, 2));
+    return;
+  }
+  const parts = result.content.map(describeBlock);
+  if (parts.length === 0 && result.structuredContent !== undefined)
+    parts.push(JSON.stringify(result.structuredContent));
+  const text = parts.join('\n');
+  if (result.isError) console.error(styled('red', printable(text), process.stderr));
+  else if (parts.length > 0) print(process.stdout.isTTY ? printable(text) : text);
+}
+
+function describeBlock(block: ContentBlock): string {
+  const size = (base64: string): string => formatBytes(Buffer.byteLength(base64, 'base64'));
+  if (block.type === 'text') return block.text;
+  if (block.type === 'resource_link') return `[link ${block.uri}]`;
+  if (block.type !== 'resource') return `[${block.mimeType}, ${size(block.data)}]`;
+  const { resource } = block;
+  return 'text' in resource ? `[${resource.uri}]\n${resource.text}` : `[${resource.uri}, ${size(resource.blob)}]`;
+}

@@ -1,0 +1,80 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { REVISION_NAMES } from '../protocol/revisions.js';
+import { VERSION } from '../version.js';
+
+const TARGETS = '\nA target is a server file, a URL, or any command after --.';
+
+function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  tsugite ${line}`).join('\n')}`;
+}
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('A port is a number from 0 to 65535.');
+}
+
+function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function protocol(): Option {
+  return new Option('--protocol <revision>', 'speak this revision, not the newest that the server has').choices(
+    REVISION_NAMES,
+  );
+}
+
+/** Declares every command. Each one's code is loaded only when it runs. `rest` is what came after `--`. */
+export function buildProgram(rest: string[]): Command {
+  const program = new Command('tsugite')
+    .description('Build, run and inspect Model Context Protocol servers.')
+    .version(VERSION)
+    .showHelpAfterError('Add --help to see how the command is used.')
+    .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
+
+  program
+    .command('run')
+    .description('serve a file on stdio, or over HTTP')
+    .argument('<file>', 'a .ts, .tsx, .js or .mjs file that default-exports a server, or serves itself')
+    .option('--http <port>', 'serve over HTTP, at /mcp', port)
+    .option('--host <address>', 'the interface to listen on (default: 127.0.0.1)')
+    .option('--allow-host <name>', 'a name that clients reach the server by (repeatable)', repeated)
+    .option('--allow-origin <origin>', 'a web page that may call the server (repeatable)', repeated)
+    .addOption(new Option('--auth <mode>', 'let anyone who can reach the server use it').choices(['none']))
+    .addHelpText(
+      'after',
+      examples('run server.ts', 'run server.ts --http 3000', 'run server.ts -- --an-option-of-the-server'),
+    )
+    .action(async (file, options) => (await import('./run.js')).run(file, options, rest));
+
+  program
+    .command('list')
+    .description("show a server's tools, resources and prompts")
+    .argument('[target]')
+    .option('--json', 'print the lists as JSON')
+    .addOption(protocol())
+    .addHelpText(
+      'after',
+      TARGETS + examples('list server.ts', 'list http://localhost:3000/mcp', 'list -- python server.py'),
+    )
+    .action(async (target, options) => (await import('./list.js')).list(target, options, rest));
+
+  program
+    .command('call')
+    .description('call a tool; the exit code is 1 if it fails')
+    .usage('[options] <target> <tool> [JSON | key=value ...]')
+    .argument('[words...]')
+    .option('--json', 'print the whole result as JSON')
+    .addOption(protocol())
+    .addHelpText(
+      'after',
+      TARGETS +
+        examples(
+          'call server.ts add a=40 b=2',
+          `call http://localhost:3000/mcp add '{"a":40,"b":2}'`,
+          'call add a=40 b=2 -- python server.py',
+        ),
+    )
+    .action(async (words, options) => (await import('./call.js')).call(words, options, rest));
+
+  return program;
+}

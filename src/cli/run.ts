@@ -1,0 +1,63 @@
+import { findSource, load, prepare } from '../loader/load.js';
+import { importEntry, packageFor } from '../loader/package.js';
+import type { AnyServer } from '../server/core.js';
+import { serving } from '../transport/serving.js';
+import { guardStdout } from '../transport/stdio/guard.js';
+
+export interface RunOptions {
+  http?: number;
+  host?: string;
+  allowHost?: string[];
+  allowOrigin?: string[];
+  auth?: 'none';
+}
+
+export async function run(file: string, options: RunOptions, serverArguments: string[]): Promise<void> {
+  const { http: port, host, allowHost: hosts, allowOrigin: origins, auth } = options;
+  if (port === undefined && (host ?? hosts ?? origins ?? auth))
+    throw new Error('--host, --allow-host, --allow-origin and --auth need --http.');
+  const source = findSource(file);
+  if (port === undefined) guardStdout();
+  // The file sees the command line that `node file` would give it.
+  process.argv.splice(1, Number.POSITIVE_INFINITY, source, ...serverArguments);
+  const server = await loadServer(source);
+  if (serving().size > 0) {
+    if (port !== undefined) console.error(`tsugite: ${file} serves itself, so --http has no effect.`);
+    return;
+  }
+  if (!server) {
+    // It may still start serving from a callback.
+    process.once('beforeExit', () => {
+      if (serving().size > 0) return;
+      console.error(
+        `tsugite: ${file} served nothing. End it with "export default server", where server is an McpServer.`,
+      );
+      process.exitCode = 2;
+    });
+    return;
+  }
+  const root = packageFor(source);
+  if (port === undefined) {
+    (await importEntry<typeof import('../transport/stdio/index.js')>(root, 'tsugite/stdio')).serveStdio(server);
+    return;
+  }
+  const { serveHttp } = await importEntry<typeof import('../transport/http/index.js')>(root, 'tsugite/http');
+  const { url, close } = await serveHttp(server, { port, host, hosts, origins, auth });
+  console.error(`Serving on ${url}`);
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => close().then(() => process.exit(0)));
+}
+
+async function loadServer(source: string): Promise<AnyServer | undefined> {
+  const compiled = await prepare(source);
+  let exported: unknown;
+  try {
+    exported = await (await load(compiled)).default;
+  } catch (error) {
+    // A fault in the user's own code, so they want its stack.
+    console.error(error);
+    process.exit(1);
+  }
+  return typeof exported === 'object' && exported !== null && Symbol.for('tsugite.core') in exported
+    ? (exported as AnyServer)
+    : undefined;
+}

@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import type { Target } from '../client/target.js';
+import { findSource, prepare, SOURCE_FILE } from '../loader/load.js';
+import { OWN_ROOT } from '../loader/package.js';
+
+/** This command line's own script. */
+export const BIN = join(OWN_ROOT, 'dist', 'cli.js');
+
+/** The server that the user named: by `word`, or by the command after `--`. */
+export async function readTarget(word: string | undefined, [command, ...args]: string[]): Promise<Target> {
+  // The person's own shell is starting the server, so it gets what any program there would.
+  const env = process.env as Record<string, string>;
+  if (command !== undefined) {
+    if (word !== undefined) throw new Error(`Name one server: either ${word}, or the command after --.`);
+    return { command, args, env };
+  }
+  if (word === undefined) throw new Error('Name a server: a file, a URL, or a command after --.');
+  if (/^https?:\/\//i.test(word)) return { url: word };
+  if (!SOURCE_FILE.test(word)) {
+    throw new Error(
+      `"${word}" is not a .ts, .tsx, .js or .mjs file, or a URL that starts with http. Put any other command after --.`,
+    );
+  }
+  // A file that does not compile is reported here, and not as a connection that closed.
+  await prepare(findSource(word));
+  return { command: process.execPath, args: [BIN, 'run', word], env };
+}

@@ -1,0 +1,83 @@
+import {
+  Client,
+  type ClientOptions,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { StdioClientTransport, type StdioServerParameters } from '@modelcontextprotocol/client/stdio';
+import { messageOf } from '../protocol/errors.js';
+import { VERSION } from '../version.js';
+import { pinRevision } from './revision.js';
+
+/** A server to reach: at a URL, or by starting a program. */
+export type Target = { url: string; headers?: Record<string, string> } | StdioServerParameters;
+
+export interface TargetOptions extends Pick<ClientOptions, 'capabilities'> {
+  /** Default: the newest revision that the server speaks. */
+  protocol?: string;
+  /** Sets the client's handlers before it connects. */
+  prepare?(client: Client): void;
+}
+
+/** Timers cannot wait longer. A person decides when to give up. */
+export const NO_TIMEOUT = 2 ** 31 - 1;
+
+/** An older server may ignore `server/discover`. After this long it is sent `initialize`. */
+const PROBE_MS = 5000;
+
+/** The client probes the base class on a second copy of the program, which would run its start-up twice. */
+class SingleProcessTransport extends StdioClientTransport {}
+
+export function describeTarget(target: Target): string {
+  return 'url' in target ? target.url : [target.command, ...(target.args ?? [])].join(' ');
+}
+
+export function transportFor(target: Target): Transport {
+  if (!('url' in target)) return new SingleProcessTransport(target);
+  return new StreamableHTTPClientTransport(new URL(target.url), { requestInit: { headers: target.headers } });
+}
+
+/** Connects the official client to any server, of either era. */
+export async function connectTarget(
+  target: Target,
+  { protocol, capabilities, prepare }: TargetOptions = {},
+): Promise<Client> {
+  async function attempt(negotiation: ClientOptions): Promise<Client> {
+    const client = new Client(
+      { name: 'tsugite', version: VERSION },
+      { ...negotiation, capabilities, listMaxPages: 100_000 },
+    );
+    prepare?.(client);
+    await client.connect(transportFor(target)).catch(async (error: unknown) => {
+      await client.close();
+      throw error;
+    });
+    return client;
+  }
+
+  const pinned = protocol === undefined ? undefined : pinRevision(protocol);
+  try {
+    if (pinned) return await attempt(pinned);
+    const probe = 'url' in target ? undefined : { timeoutMs: PROBE_MS };
+    // Some older servers exit on any request that comes before `initialize`.
+    return await attempt({ versionNegotiation: { mode: 'auto', probe } }).catch((error: unknown) =>
+      'url' in target ? Promise.reject(error) : attempt({}),
+    );
+  } catch (error) {
+    throw new Error(`Could not connect to ${describeTarget(target)}: ${rootCause(error)}`, { cause: error });
+  }
+}
+
+/** Ends the session too, where the server keeps one. */
+export async function disconnect(client: Client): Promise<void> {
+  const { transport } = client;
+  if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession().catch(() => {});
+  await client.close();
+}
+
+function rootCause(error: unknown): string {
+  const { cause, data, code } = error as { cause?: unknown; data?: { cause?: unknown }; code?: unknown };
+  if (code === 'ENOENT') return 'there is no such program';
+  if (code === 'ECONNREFUSED') return 'nothing is listening there';
+  return (cause ?? data?.cause) ? rootCause(cause ?? data?.cause) : messageOf(error);
+}

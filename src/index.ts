@@ -1,0 +1,16 @@
+export { ProtocolError, ToolError } from './protocol/errors.js';
+export type { Limits } from './protocol/limits.js';
+export type { LogLevel } from './protocol/peer.js';
+export type { RevisionName } from './protocol/revisions.js';
+export type { JsonSchema } from './schema/json-schema.js';
+export type { Schema } from './schema/schema.js';
+export type { CacheOptions } from './server/cache-hints.js';
+export type { Completer } from './server/completions.js';
+export { audio, embed, image, link, result } from './server/content.js';
+export type { ClientInfo, Context } from './server/context.js';
+export type { ServerOptions } from './server/core.js';
+export type { Middleware } from './server/middleware.js';
+export type { PromptHandler, PromptOptions } from './server/prompts.js';
+export type { ResourceHandler, ResourceOptions } from './server/resources.js';
+export { type Handle, McpServer } from './server/server.js';
+export type { ToolHandler, ToolOptions } from './server/tools.js';

@@ -1,0 +1,24 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { foldersAbove } from './cache.js';
+
+/** The folder of this copy of the package. Every built file is directly in its `dist`. */
+export const OWN_ROOT = fileURLToPath(new URL('..', import.meta.url));
+
+/** The copy that a user's file gets: the one that its project installed, or else this one. */
+export function packageFor(file: string): string {
+  const installed = foldersAbove(file)
+    .map((folder) => join(folder, 'node_modules', 'tsugite'))
+    .find(existsSync);
+  return realpathSync(installed ?? OWN_ROOT);
+}
+
+/** The built file behind `tsugite` or `tsugite/<subpath>`. */
+export function entryFile(root: string, specifier: string): string {
+  return join(root, 'dist', `${specifier.slice('tsugite/'.length).replaceAll('/', '-') || 'index'}.js`);
+}
+
+export function importEntry<Module>(root: string, specifier: string): Promise<Module> {
+  return import(pathToFileURL(entryFile(root, specifier)).href);
+}

@@ -1,0 +1,74 @@
+import { CODES, invalidRequest, messageOf, ProtocolError } from './errors.js';
+import { isObject, type JsonObject, nestsTooDeep, toJson } from './json.js';
+import { formatBytes, LIMITS } from './limits.js';
+import type { Revision } from './revisions.js';
+
+export type RequestId = string | number;
+
+export interface Request {
+  id: RequestId;
+  method: string;
+  params?: JsonObject;
+}
+
+export interface Response {
+  id?: RequestId;
+  result?: unknown;
+  error?: { message?: unknown };
+}
+
+/** Reads the text of a message. What cannot be read comes back as the error to answer with. */
+export function parse(text: string): unknown {
+  try {
+    return JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
+  } catch (error) {
+    return new ProtocolError(CODES.parse, `The message is not valid JSON: ${messageOf(error)}`);
+  }
+}
+
+export function isId(id: unknown): id is RequestId {
+  return typeof id === 'string' || Number.isSafeInteger(id);
+}
+
+/** The id that an error about this message should carry, if it has one. */
+export function idOf(message: unknown): RequestId | undefined {
+  return isObject(message) && isId(message.id) ? message.id : undefined;
+}
+
+/** Tells what kind of message `parse` gave, or why it is none. `length` is that of its text. */
+export function classify(message: unknown, length: number): 'request' | 'notification' | 'response' | ProtocolError {
+  if (message instanceof ProtocolError) return message;
+  if (!isObject(message)) return invalidRequest('A message must be a JSON object.');
+  if (message.jsonrpc !== '2.0') return invalidRequest('A message must have "jsonrpc": "2.0".');
+  if (nestsTooDeep(message, length)) return invalidRequest(`The message nests deeper than ${LIMITS.depth} levels.`);
+  const { id, method, params } = message;
+  if (method === undefined && ('result' in message || 'error' in message)) return 'response';
+  if (typeof method !== 'string') return invalidRequest('A request must have a "method" that is a string.');
+  if (params != null && !isObject(params)) return invalidRequest('"params" must be an object.');
+  if (id === undefined) return 'notification';
+  return isId(id) ? 'request' : invalidRequest('"id" must be a string, or an integer below 2^53.');
+}
+
+export function tooLarge(limit: number): ProtocolError {
+  return invalidRequest(`The message is larger than the limit of ${formatBytes(limit)} (limits.messageBytes).`);
+}
+
+/** `result` is already JSON text. */
+export function encodeResult(id: RequestId, result: string): string {
+  return `{"jsonrpc":"2.0","id":${typeof id === 'number' ? id : JSON.stringify(id)},"result":${result}}`;
+}
+
+export function encodeError(id: RequestId | undefined, error: ProtocolError, revision?: Revision): string {
+  const { code, message } = error;
+  const envelope = { jsonrpc: '2.0', id: id ?? (revision?.absentId ? undefined : null) };
+  try {
+    return JSON.stringify({ ...envelope, error: { code, message, data: toJson(error.data, 'data') } });
+  } catch (problem) {
+    return JSON.stringify({ ...envelope, error: { code, message: `${message} (${messageOf(problem)})` } });
+  }
+}
+
+/** A notification, or with an `id` a request. */
+export function encodeMessage(method: string, params?: object, id?: RequestId): string {
+  return JSON.stringify({ jsonrpc: '2.0', id, method, params });
+}

@@ -1,0 +1,49 @@
+const MiB = 1024 * 1024;
+
+/** The limits that a server can change, through `new McpServer({ limits })`. */
+export interface Limits {
+  /** The largest message that the server reads, in bytes. */
+  messageBytes: number;
+  /** The largest reply that it sends, in bytes. Official clients drop the connection past 10 MiB. */
+  resultBytes: number;
+  /** How long a question waits for its answer, in milliseconds. */
+  questionMs: number;
+  /** How many handlers may wait for an answer at once. */
+  waitingCalls: number;
+}
+
+export const DEFAULT_LIMITS: Readonly<Limits> = {
+  messageBytes: 16 * MiB,
+  resultBytes: 10 * MiB,
+  questionMs: 10 * 60_000,
+  waitingCalls: 1000,
+};
+
+/** The limits that are fixed. The table in docs/reference.md explains each. */
+export const LIMITS = {
+  depth: 256,
+  batch: 1000,
+  uriLength: 16_384,
+  subscriptions: 1000,
+  completions: 100,
+  pageBytes: 4 * MiB,
+  progressPerSecond: 100,
+  questionAttempts: 5,
+  backlogBytes: 16 * MiB,
+  shutdownMs: 3000,
+  streamAfterMs: 1000,
+  keepAliveMs: 15_000,
+  resumeMs: 5 * 60_000,
+  resumeBytes: 32 * MiB,
+  resumeEvents: 1000,
+  sessions: 10_000,
+  tombstones: 10_000,
+  tombstoneMs: 24 * 3600_000,
+} as const;
+
+/** A size as people read it: `10 MiB`, `12.5 KiB`, `80 bytes`. */
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return `${bytes} bytes`;
+  const [size, unit] = bytes < MiB ? [bytes / 1024, 'KiB'] : [bytes / MiB, 'MiB'];
+  return `${Math.ceil(size * 10) / 10} ${unit}`;
+}

@@ -1,0 +1,96 @@
+import { isObject, own } from '../protocol/json.js';
+
+/** A JSON Schema object. The keywords that the framework reads are typed, and any other is allowed. */
+export interface JsonSchema {
+  type?: string | readonly string[];
+  title?: string;
+  description?: string;
+  properties?: Readonly<Record<string, SubSchema>>;
+  patternProperties?: Readonly<Record<string, SubSchema>>;
+  additionalProperties?: SubSchema;
+  required?: readonly string[];
+  items?: SubSchema | readonly SubSchema[];
+  prefixItems?: readonly SubSchema[];
+  enum?: readonly unknown[];
+  anyOf?: readonly SubSchema[];
+  oneOf?: readonly SubSchema[];
+  allOf?: readonly SubSchema[];
+  $ref?: string;
+  [keyword: string]: unknown;
+}
+
+export type SubSchema = JsonSchema | boolean;
+
+/** Marks a converted node whose validator wants a `Date`. It is never listed. */
+export const DATE = 'x-tsugite-date';
+
+const HOLD_SCHEMAS = new Set([
+  ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
+  ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
+  ...['anyOf', 'oneOf', 'allOf', 'not', 'if', 'then', 'else'],
+]);
+const HOLD_NAMED_SCHEMAS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
+
+type Visit = (child: JsonSchema, keyword: string, name?: string) => JsonSchema;
+
+/** A copy of `node` with each schema directly inside it replaced by what `visit` gives. */
+export function mapChildren(node: JsonSchema, visit: Visit): JsonSchema {
+  const copy = { ...node };
+  for (const keyword in node) {
+    const value = node[keyword];
+    const one = (child: unknown, name?: string): unknown => (isObject(child) ? visit(child, keyword, name) : child);
+    if (HOLD_SCHEMAS.has(keyword)) {
+      copy[keyword] = Array.isArray(value) ? value.map((child) => one(child)) : one(value);
+    } else if (HOLD_NAMED_SCHEMAS.has(keyword) && isObject(value)) {
+      copy[keyword] = Object.fromEntries(Object.entries(value).map(([name, child]) => [name, one(child, name)]));
+    }
+  }
+  return copy;
+}
+
+/** Calls `visit` for every node, with the keywords and names that lead to it. */
+export function eachNode(
+  node: JsonSchema,
+  visit: (node: JsonSchema, path: string[]) => void,
+  path: string[] = [],
+): void {
+  visit(node, path);
+  mapChildren(node, (child, keyword, name) => {
+    eachNode(child, visit, name === undefined ? [...path, keyword] : [...path, keyword, name]);
+    return child;
+  });
+}
+
+/** Follows a reference within the schema, by pointer or by anchor. */
+export function resolveRef(ref: string, root: JsonSchema): SubSchema | undefined {
+  if (!ref.startsWith('#')) return undefined;
+  const [anchor, ...steps] = ref.slice(1).split('/');
+  let found: unknown = root;
+  if (anchor) {
+    found = undefined;
+    eachNode(root, (node) => {
+      if (node.$anchor === anchor) found = node;
+    });
+  }
+  for (const step of steps) {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+    const holder = found as Record<string, unknown> | undefined;
+    found = own(holder, key) ?? own(holder, decodeURIComponent(key));
+  }
+  return isObject(found) || typeof found === 'boolean' ? found : undefined;
+}
+
+export function typesOf({ type }: JsonSchema): readonly string[] {
+  return typeof type === 'string' ? [type] : (type ?? []);
+}
+
+export function branchesOf(node: JsonSchema): readonly SubSchema[] | undefined {
+  return node.anyOf ?? node.oneOf;
+}
+
+/** The fixed values that a node allows, through its branches too. Empty where it has none. */
+export function choicesOf(node: SubSchema | undefined): unknown[] {
+  if (!isObject(node)) return [];
+  if ('const' in node) return [node.const];
+  return [...(node.enum ?? branchesOf(node)?.flatMap(choicesOf) ?? [])];
+}

@@ -1,0 +1,90 @@
+import type { RequestId, Response } from '../protocol/jsonrpc.js';
+import type { LogLevel, Peer } from '../protocol/peer.js';
+import type { Revision } from '../protocol/revisions.js';
+import type { Call } from './call.js';
+import type { Service } from './service.js';
+import { LIST_NAMES, Subscription } from './subscriptions.js';
+
+/**
+ * What the server remembers of one client: a stdio pipe, a 2025 HTTP session, or one request that has neither.
+ * Request ids mean something only here, so no client can cancel or answer for another.
+ */
+export class Connection {
+  /** The revision that `initialize` settled on, if there was one. */
+  handshakeRevision: Revision | undefined;
+  logLevel: LogLevel | undefined;
+  /** Where notifications go that belong to no request. */
+  push: ((json: string) => void) | undefined;
+  #running: Map<RequestId, Call[]> | undefined;
+  #expected: Map<unknown, (response: Response) => void> | undefined;
+  #subscription: Subscription | undefined;
+
+  constructor(
+    readonly service: Service,
+    /** Who is calling, unless a request says so itself. `initialize` replaces it. */
+    public peer: Peer,
+  ) {}
+
+  get isBusy(): boolean {
+    return Boolean(this.#running?.size);
+  }
+
+  /** Whether the client has asked for anything to be remembered. */
+  get hasSettings(): boolean {
+    return this.logLevel !== undefined || Boolean(this.#subscription?.hasResources);
+  }
+
+  get subscription(): Subscription {
+    this.#subscription ??= new Subscription(this.service.core.catalogue.changes, (json) => this.push?.(json));
+    return this.#subscription;
+  }
+
+  shakeHands(peer: Peer): void {
+    this.peer = peer;
+    this.handshakeRevision = peer.revision;
+    if (this.push) this.followLists();
+  }
+
+  /** A client with a handshake hears of every list's changes without asking. */
+  followLists(): void {
+    for (const list of LIST_NAMES) this.subscription.addList(list);
+  }
+
+  track(id: RequestId, call: Call): void {
+    this.#running ??= new Map();
+    const twins = this.#running.get(id);
+    if (twins) twins.push(call);
+    else this.#running.set(id, [call]);
+    this.service.started(call);
+  }
+
+  untrack(id: RequestId, call: Call): void {
+    const twins = this.#running?.get(id);
+    if (twins && twins.length > 1) twins.splice(twins.indexOf(call), 1);
+    else this.#running?.delete(id);
+    this.service.ended(call);
+  }
+
+  cancel(id: unknown, why: string): void {
+    for (const call of [...(this.#running?.get(id as RequestId) ?? [])]) call.cancel(why);
+  }
+
+  /** Reserves an id for a request to the client. It is random, so a late answer never fits a later question. */
+  expect(onResponse: (response: Response) => void): { id: string; forget(): void } {
+    const id = crypto.randomUUID();
+    this.#expected ??= new Map();
+    this.#expected.set(id, onResponse);
+    return { id, forget: () => this.#expected?.delete(id) };
+  }
+
+  settle(response: Response): void {
+    const onResponse = this.#expected?.get(response.id);
+    this.#expected?.delete(response.id);
+    onResponse?.(response);
+  }
+
+  close(): void {
+    this.#subscription?.end();
+    for (const id of [...(this.#running?.keys() ?? [])]) this.cancel(id, 'The client closed the connection.');
+  }
+}

@@ -1,0 +1,156 @@
+import type { ClientCapabilities, CreateMessageResult, Root } from '@modelcontextprotocol/client';
+import type { Ability } from '../protocol/abilities.js';
+import { downgrade } from '../protocol/downgrade.js';
+import { messageOf } from '../protocol/errors.js';
+import { type JsonObject, toJson } from '../protocol/json.js';
+import { isId } from '../protocol/jsonrpc.js';
+import { LIMITS } from '../protocol/limits.js';
+import { LOG_LEVELS, type LogLevel, META } from '../protocol/peer.js';
+import type { RevisionName } from '../protocol/revisions.js';
+import type { Parsed, Schema } from '../schema/schema.js';
+import { ask, can, confirm, type QuestionOptions, roots, type SampleRequest, sample, visit } from './asking.js';
+import type { Call } from './call.js';
+
+/** The host, as it describes itself. None of this is verified, so base no permission on it. */
+export interface ClientInfo {
+  readonly name: string | undefined;
+  readonly version: string | undefined;
+  readonly protocol: RevisionName;
+  readonly capabilities: ClientCapabilities;
+  /** Whether the method of that name would reach the host, so that a handler can take another path. */
+  can(ability: Ability): boolean;
+}
+
+/** What a handler or middleware knows of its request, and what it can do before it answers. */
+export interface Context<Vars = Record<string, unknown>> {
+  /** The JSON-RPC method, such as `tools/call`. */
+  readonly method: string;
+  /** The tool's or prompt's name, or the resource's URI. */
+  readonly name: string | undefined;
+  /** The request's parameters as they came, before validation. */
+  readonly params: JsonObject;
+  /** The request's `_meta`. */
+  readonly meta: JsonObject;
+  /** Values that middleware passes on to the handler. */
+  readonly var: Vars;
+  readonly client: ClientInfo;
+  /** Aborted when the client cancels, a question expires or the server shuts down. */
+  readonly signal: AbortSignal;
+  /** Reports progress to a client that asked for it. `done` must grow. */
+  progress(done: number, total?: number, message?: string): void;
+  /** Sends a log message to a client that wants this level. */
+  log(level: LogLevel, data: unknown): void;
+  /** Asks the user yes or no. Anything but a yes is `false`. */
+  confirm(message: string): Promise<boolean>;
+  /** Asks the user to fill in a form of flat fields. It gives `undefined` if they refuse. */
+  ask<S extends Schema>(message: string, schema: S, options?: QuestionOptions): Promise<Parsed<S> | undefined>;
+  /** Asks the user to open a web page, for secrets that must not pass through the host. True if they agree to. */
+  visit(message: string, url: string | URL): Promise<boolean>;
+  /** Runs a prompt on the host's model. */
+  sample(request: SampleRequest, options?: QuestionOptions): Promise<CreateMessageResult & { text: string }>;
+  /** The folders that the user has opened in the host. */
+  roots(options?: QuestionOptions): Promise<Root[]>;
+}
+
+/** Methods are getters, so that they cost nothing until used and survive destructuring. */
+export class CallContext implements Context {
+  readonly #call: Call;
+  #var: Record<string, unknown> | undefined;
+  #progress: Context['progress'] | undefined;
+
+  constructor(call: Call) {
+    this.#call = call;
+  }
+
+  get method(): string {
+    return this.#call.method;
+  }
+
+  get name(): string | undefined {
+    return this.#call.name;
+  }
+
+  get params(): JsonObject {
+    return this.#call.params;
+  }
+
+  get meta(): JsonObject {
+    return this.#call.round?.meta ?? (this.#call.params._meta as JsonObject | undefined) ?? {};
+  }
+
+  get var(): Record<string, unknown> {
+    this.#var ??= {};
+    return this.#var;
+  }
+
+  get client(): ClientInfo {
+    const { info, revision, capabilities } = this.#call.peer;
+    const [name, version] = [info?.name, info?.version].map((text) => (typeof text === 'string' ? text : undefined));
+    return { name, version, protocol: revision.name, capabilities, can: (ability) => can(this.#call, ability) };
+  }
+
+  get signal(): AbortSignal {
+    return this.#call.signal;
+  }
+
+  get progress(): Context['progress'] {
+    this.#progress ??= progressReporter(this.#call);
+    return this.#progress;
+  }
+
+  get log(): Context['log'] {
+    return (level, data) => log(this.#call, level, data);
+  }
+
+  get confirm(): Context['confirm'] {
+    return (message) => confirm(this.#call, message);
+  }
+
+  get ask(): Context['ask'] {
+    return (message, schema, options) => ask(this.#call, message, schema, options) as Promise<never>;
+  }
+
+  get visit(): Context['visit'] {
+    return (message, url) => visit(this.#call, message, url);
+  }
+
+  get sample(): Context['sample'] {
+    return (request, options) => sample(this.#call, request, options);
+  }
+
+  get roots(): Context['roots'] {
+    return (options) => roots(this.#call, options);
+  }
+}
+
+/** Drops reports that do not advance, which the protocol forbids, and thins out a flood except for its end. */
+function progressReporter(call: Call): Context['progress'] {
+  let last = Number.NEGATIVE_INFINITY;
+  let windowStart = 0;
+  let sent = 0;
+  return (progress, total, message) => {
+    const progressToken = call.round?.meta.progressToken;
+    if (!isId(progressToken) || !Number.isFinite(progress) || progress <= last) return;
+    const now = Date.now();
+    if (now - windowStart >= 1000) [windowStart, sent] = [now, 0];
+    if (++sent > LIMITS.progressPerSecond && progress !== total) return;
+    last = progress;
+    const params = { progressToken, progress, total: Number.isFinite(total) ? total : undefined, message };
+    call.notify('notifications/progress', downgrade('progress', params, call.peer.revision), true);
+  };
+}
+
+function log(call: Call, level: LogLevel, data: unknown): void {
+  if (!LOG_LEVELS.includes(level))
+    throw new TypeError(`ctx.log(level, data) takes one of ${LOG_LEVELS.join(', ')} first.`);
+  const wanted = call.peer.revision.stateless ? call.round?.meta[META.logLevel] : (call.connection.logLevel ?? 'debug');
+  if (wanted === undefined || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(wanted as LogLevel)) return;
+  // Whether a call succeeds must not depend on the level that its client chose.
+  let sendable: unknown;
+  try {
+    sendable = toJson(data ?? null, 'data');
+  } catch (error) {
+    sendable = messageOf(error);
+  }
+  call.notify('notifications/message', { level, data: sendable }, true);
+}

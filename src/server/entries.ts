@@ -1,0 +1,97 @@
+import type { Icon } from '@modelcontextprotocol/client';
+import type { Eventually } from '../protocol/eventually.js';
+import { type JsonObject, toJson } from '../protocol/json.js';
+import type { Call } from './call.js';
+import type { Completers } from './completions.js';
+import type { HeaderParameter } from './header-parameters.js';
+import type { Middleware } from './middleware.js';
+import { checkOptions, checkStrings } from './options.js';
+import type { UriTemplate, Variables } from './uri-template.js';
+
+/** The options that tools, resources and prompts share. */
+export interface ItemOptions {
+  /** A name for people to read. */
+  title?: string;
+  /** Tells the model what this is for, and when to use it. */
+  description?: string;
+  icons?: Icon[];
+  /** The OAuth scopes that a caller needs. On stdio the caller is the local user, who has them all. */
+  scopes?: string[];
+  /** Listed as `_meta`. */
+  meta?: JsonObject;
+}
+
+/** One server that an entry was mounted from: its middleware, and the name that it knows the entry by. */
+export interface Layer {
+  readonly middleware: readonly Middleware[];
+  readonly name: string | undefined;
+}
+
+interface BaseEntry {
+  /** What requests name it by: a name, a URI or a URI template. */
+  readonly key: string;
+  /** Its item in a list, as the newest revision defines it. */
+  readonly listing: JsonObject;
+  readonly scopes: readonly string[] | undefined;
+  /** Outermost first. */
+  readonly layers: readonly Layer[];
+}
+
+export interface ToolEntry extends BaseEntry {
+  readonly kind: 'tool';
+  readonly headers: readonly HeaderParameter[];
+  run(args: unknown, call: Call): Eventually<object>;
+}
+
+export interface PromptEntry extends BaseEntry {
+  readonly kind: 'prompt';
+  readonly completers: Completers;
+  run(args: unknown, call: Call): Eventually<object>;
+}
+
+export interface ResourceEntry extends BaseEntry {
+  readonly kind: 'resource';
+  read(uri: string, variables: Variables, call: Call): Eventually<object>;
+}
+
+export interface TemplateEntry extends Omit<ResourceEntry, 'kind'> {
+  readonly kind: 'template';
+  readonly template: UriTemplate;
+  readonly completers: Completers;
+  readonly list: ((call: Call) => Promise<JsonObject[]>) | undefined;
+}
+
+export type Entry = ToolEntry | PromptEntry | ResourceEntry | TemplateEntry;
+
+export type Kind = Entry['kind'];
+
+export type EntryOf<K extends Kind> = Extract<Entry, { kind: K }>;
+
+const ITEM_OPTIONS = ['title', 'description', 'icons', 'scopes', 'meta'];
+
+/** Checks what every registration has in common, and gives the common part of its entry. */
+export function describeItem(
+  what: string,
+  key: unknown,
+  options: ItemOptions,
+  handler: unknown,
+  ownOptions: readonly string[],
+): BaseEntry & { where: string } {
+  if (typeof key !== 'string' || !key)
+    throw new TypeError(`A ${what} needs a name: server.${what}(name, options, handler).`);
+  const where = `The ${what} "${key}"`;
+  if (typeof handler !== 'function')
+    throw new TypeError(`${where} needs a function: server.${what}(name, options, handler).`);
+  checkOptions(options, [...ITEM_OPTIONS, ...ownOptions], where);
+  const { title, description, icons, scopes, meta } = options;
+  checkStrings(scopes, `${where}: scopes`);
+  // A client refuses a whole list over one malformed item.
+  if (![title, description].every((text) => text === undefined || typeof text === 'string')) {
+    throw new TypeError(`${where} needs strings for its title and description.`);
+  }
+  if (icons !== undefined && !(Array.isArray(icons) && icons.every((icon) => typeof icon?.src === 'string'))) {
+    throw new TypeError(`${where} needs its icons as [{ src: 'https://…' }].`);
+  }
+  const listing = { name: key, title, description, icons, _meta: toJson(meta, `${where}: meta`) };
+  return { key, where, listing, scopes: scopes?.length ? scopes : undefined, layers: [] };
+}

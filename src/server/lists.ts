@@ -1,0 +1,84 @@
+import { downgrade } from '../protocol/downgrade.js';
+import { invalidParams } from '../protocol/errors.js';
+import type { Eventually } from '../protocol/eventually.js';
+import type { JsonObject } from '../protocol/json.js';
+import { LIMITS } from '../protocol/limits.js';
+import type { Call } from './call.js';
+import type { Shelf } from './catalogue.js';
+import type { Entry, Kind, TemplateEntry } from './entries.js';
+import { throughLayers } from './middleware.js';
+import { Encoded } from './replies.js';
+
+const FIELDS: Record<Kind, string> = {
+  tool: 'tools',
+  prompt: 'prompts',
+  resource: 'resources',
+  template: 'resourceTemplates',
+};
+
+interface Row {
+  readonly place: number;
+  readonly json: string;
+}
+
+/** Answers a list request. Items are serialised once per revision, and so is the first page. */
+export function list(kind: Kind, call: Call): Eventually<object> {
+  const { shelves } = call.core.catalogue;
+  const shelf = shelves[kind] as Shelf<Entry>;
+  const { revision } = call.peer;
+  const toRow = (listing: JsonObject, place: number): Row => ({
+    place,
+    json: JSON.stringify(downgrade(kind === 'tool' ? 'tool' : 'item', listing, revision)),
+  });
+  const rows = derive(shelf, revision, () => Array.from(shelf.places, ([entry, place]) => toRow(entry.listing, place)));
+  const after = readCursor(kind, call.params.cursor);
+  const listers = kind === 'resource' ? derive(shelves.template, 'listers', () => listersOf(shelves.template)) : [];
+  if (listers.length > 0) {
+    return Promise.all(listers.map((entry) => listedBy(entry, call))).then((found) => {
+      const more = found.flat().map((listing, at) => toRow(listing, shelf.added + 1 + at));
+      return page(kind, [...rows, ...more], after, call);
+    });
+  }
+  return after > 0 ? page(kind, rows, after, call) : derive(shelf, revision.name, () => page(kind, rows, 0, call));
+}
+
+function derive<T>({ derived }: Pick<Shelf<Entry>, 'derived'>, key: unknown, make: () => T): T {
+  if (!derived.has(key)) derived.set(key, make());
+  return derived.get(key) as T;
+}
+
+function listersOf(shelf: Shelf<TemplateEntry>): TemplateEntry[] {
+  return [...shelf.entries.values()].filter((entry) => entry.list);
+}
+
+async function listedBy(entry: TemplateEntry, call: Call): Promise<JsonObject[]> {
+  const listed = await throughLayers(entry, call, async () => ({ resources: await entry.list?.(call) }));
+  return (listed as { resources?: JsonObject[] }).resources ?? [];
+}
+
+function readCursor(kind: Kind, cursor: unknown): number {
+  if (cursor === undefined || cursor === null) return 0;
+  const [, cursorKind, place] = /^(\w+):([1-9]\d{0,14})$/.exec(String(cursor)) ?? [];
+  if (cursorKind === kind) return Number(place);
+  throw invalidParams('The cursor is not one that this list gave. Start again without one.');
+}
+
+function page(kind: Kind, rows: readonly Row[], after: number, { core, peer }: Call): Encoded {
+  const items: string[] = [];
+  // A character takes at most three bytes, so a page always fits in a reply.
+  let room = Math.min(LIMITS.pageBytes, core.limits.resultBytes) / 3;
+  let last = after;
+  let nextCursor: string | undefined;
+  for (const { place, json } of rows) {
+    if (place <= after) continue;
+    room -= json.length + 1;
+    if (items.length >= core.pageSize || (room < 0 && items.length > 0)) {
+      nextCursor = `${kind}:${last}`;
+      break;
+    }
+    items.push(json);
+    last = place;
+  }
+  const rest = JSON.stringify({ nextCursor, ...(peer.revision.stateless && core.cache) }).slice(1);
+  return new Encoded(`{"${FIELDS[kind]}":[${items.join(',')}]${rest === '}' ? '' : ','}${rest}`);
+}

@@ -1,0 +1,68 @@
+import { CODES, ProtocolError } from '../protocol/errors.js';
+import type { Eventually } from '../protocol/eventually.js';
+import { isObject, type JsonObject, toJson } from '../protocol/json.js';
+import type { Call } from './call.js';
+import type { Context } from './context.js';
+import type { Entry } from './entries.js';
+import { Encoded } from './replies.js';
+
+/**
+ * Wraps every request. `next()` gives the wire result, or rejects with what the handler threw. Return that
+ * result, another one, or nothing to leave it as it is.
+ */
+export type Middleware<Vars = Record<string, unknown>> = (
+  ctx: Context<Vars>,
+  next: () => Promise<JsonObject>,
+) => unknown;
+
+type Work = () => Eventually<object>;
+
+/** Runs `work` inside a server's middleware. With none, it stays synchronous. */
+export function through(middleware: readonly Middleware[], call: Call, work: Work, at = 0): Eventually<object> {
+  const first = middleware[at];
+  return first ? wrap(first, call, () => through(middleware, call, work, at + 1)) : work();
+}
+
+async function wrap(middleware: Middleware, call: Call, work: Work): Promise<object> {
+  let inner: Promise<JsonObject> | undefined;
+  const run = async (): Promise<JsonObject> => {
+    if (call.aborted) throw call.signal.reason;
+    const result = await work();
+    return result instanceof Encoded ? JSON.parse(result.json) : (result as JsonObject);
+  };
+  const next = (): Promise<JsonObject> => {
+    inner = run();
+    // A middleware that does not wait for it must not bring the process down.
+    inner.catch(ignore);
+    return inner;
+  };
+  let returned = await middleware(call.context, next);
+  if (returned === undefined) {
+    if (!inner) throw new Error('A middleware ended without calling next(), returning a result or throwing.');
+    returned = await inner;
+  }
+  return (call.route.adopt ?? adoptObject)(returned, call);
+}
+
+function ignore(): void {}
+
+function adoptObject(value: unknown, call: Call): object {
+  if (isObject(value)) return toJson(value, 'result') as object;
+  throw new ProtocolError(CODES.internal, `A middleware answered ${call.method} with something that is not a result.`);
+}
+
+/** Runs `work` for an entry: checks its scopes, then passes the middleware of each server it was mounted from. */
+export function throughLayers(entry: Entry, call: Call, work: Work, at = 0): Eventually<object> {
+  if (at === 0 && entry.scopes) call.demandScopes(entry.scopes);
+  const layer = entry.layers[at];
+  if (!layer) return work();
+  if (layer.middleware.length === 0) return throughLayers(entry, call, work, at + 1);
+  // A guard written for "delete" must still fire when its server is mounted as "orders_delete".
+  const outerName = call.name;
+  call.name = layer.name ?? outerName;
+  return Promise.resolve(through(layer.middleware, call, () => throughLayers(entry, call, work, at + 1))).finally(
+    () => {
+      call.name = outerName;
+    },
+  );
+}

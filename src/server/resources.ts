@@ -1,0 +1,132 @@
+import type { Annotations, ReadResourceResult, Resource } from '@modelcontextprotocol/client';
+import { fromUint8Array } from 'js-base64';
+import { CODES, invalidParams, messageOf, ProtocolError } from '../protocol/errors.js';
+import type { Eventually } from '../protocol/eventually.js';
+import { isObject, type JsonObject, toJson } from '../protocol/json.js';
+import { LIMITS } from '../protocol/limits.js';
+import { type CacheOptions, toCacheHints, UNCACHED } from './cache-hints.js';
+import type { Call } from './call.js';
+import { type Completer, collectCompleters } from './completions.js';
+import { isBytes, isResourceContents } from './content.js';
+import type { Context } from './context.js';
+import { describeItem, type ItemOptions, type ResourceEntry, type TemplateEntry } from './entries.js';
+import { throughLayers } from './middleware.js';
+import { normalizeUri, UriTemplate, type UriVariables, type Variables } from './uri-template.js';
+
+export interface ResourceOptions<Uri extends string = string, Vars = Record<string, unknown>> extends ItemOptions {
+  /** Default: the URI. */
+  name?: string;
+  /** Default: plain text, JSON or bytes, by what the handler returns. */
+  mimeType?: string;
+  /** In bytes. */
+  size?: number;
+  annotations?: Annotations;
+  cache?: CacheOptions;
+  /** For a template: suggestions for a variable as the user types it. */
+  complete?: { [Name in keyof UriVariables<Uri>]?: Completer<Vars> };
+  /** For a template: the resources to show in `resources/list`. */
+  list?: (ctx: Context<Vars>) => Eventually<Iterable<string | (Partial<Resource> & { uri: string })>>;
+}
+
+/** Returns text, bytes, a `Blob`, data to send as JSON, or `undefined` if there is no such resource. */
+export type ResourceHandler<Uri extends string = string, Vars = Record<string, unknown>> = (
+  variables: UriVariables<Uri>,
+  ctx: Context<Vars>,
+) => unknown;
+
+export function defineResource(
+  uri: string,
+  options: ResourceOptions,
+  handler: ResourceHandler,
+): ResourceEntry | TemplateEntry {
+  const isTemplate = /[{}]/.test(uri);
+  const own = ['name', 'mimeType', 'annotations', 'cache', ...(isTemplate ? ['complete', 'list'] : ['size'])];
+  const { where, listing: common, ...base } = describeItem('resource', uri, options, handler, own);
+  if (!/^[a-z{][^:/]*:|^\{\+/i.test(uri))
+    throw new TypeError(`${where} needs a URI with a scheme, such as notes://${uri}.`);
+  const { name = uri, mimeType, size, annotations, list } = options;
+  const listing = { ...common, name, mimeType, annotations };
+  const hints = toCacheHints(options.cache, where);
+
+  async function read(asked: string, variables: Variables, call: Call): Promise<object> {
+    try {
+      const value = await handler(variables, call.context);
+      if (value === undefined) throw notFound(asked, call);
+      const result = await toResourceResult(value, asked, mimeType);
+      // What depends on the user's answers must not be served from a cache.
+      return { ...(call.questions ? UNCACHED : hints), ...result };
+    } catch (error) {
+      throw (error as { code?: unknown } | undefined)?.code === 'ENOENT' ? notFound(asked, call) : error;
+    }
+  }
+
+  if (!isTemplate)
+    return { ...base, kind: 'resource', key: normalizeUri(uri), listing: { uri, ...listing, size }, read };
+  const template = parseTemplate(uri, where);
+  return {
+    ...base,
+    kind: 'template',
+    listing: { uriTemplate: uri, ...listing },
+    template,
+    completers: collectCompleters(options.complete, new Map(template.names.map((variable) => [variable, []])), where),
+    read,
+    list:
+      list &&
+      (async (call) =>
+        Array.from(await list(call.context), (item) => {
+          const resource = typeof item === 'string' ? { uri: item } : item;
+          return toJson({ name: resource.uri, mimeType, ...resource }, 'resource') as JsonObject;
+        })),
+  };
+}
+
+function parseTemplate(uri: string, where: string): UriTemplate {
+  try {
+    return new UriTemplate(uri);
+  } catch (error) {
+    throw new TypeError(`${where} is not a valid URI template: ${messageOf(error)}.`);
+  }
+}
+
+const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml|toml|javascript)\b/;
+
+export async function toResourceResult(value: unknown, uri: string, type?: string): Promise<ReadResourceResult> {
+  if (isObject(value) && Array.isArray(value.contents) && value.contents.every(isResourceContents)) {
+    const wireKeys = Object.keys(value).every((key) => /^(contents|_meta|ttlMs|cacheScope)$/.test(key));
+    if (wireKeys) return toJson(value, 'resource') as ReadResourceResult;
+  }
+  if (value instanceof Blob) return toResourceResult(await value.arrayBuffer(), uri, type ?? (value.type || undefined));
+  if (typeof value === 'string') return { contents: [{ uri, mimeType: type ?? 'text/plain', text: value }] };
+  if (!isBytes(value))
+    return toResourceResult(JSON.stringify(toJson(value, 'resource')), uri, type ?? 'application/json');
+  const mimeType = type ?? 'application/octet-stream';
+  const text = TEXT_TYPE.test(mimeType) ? new TextDecoder().decode(value) : undefined;
+  // Text that is not UTF-8 travels as its bytes, so nothing is lost.
+  if (text !== undefined && !text.includes('\ufffd')) return { contents: [{ uri, mimeType, text }] };
+  return { contents: [{ uri, mimeType, blob: fromUint8Array(new Uint8Array(value)) }] };
+}
+
+function notFound(uri: string, call: Call): ProtocolError {
+  const code = call.peer.revision.stateless ? CODES.invalidParams : CODES.legacyNotFound;
+  return new ProtocolError(code, `There is no resource ${uri}.`, { uri });
+}
+
+export function checkUri(uri: unknown): string {
+  if (typeof uri !== 'string') throw invalidParams("The resource's URI must be a string.");
+  if (uri.length > LIMITS.uriLength) throw invalidParams(`The URI is longer than ${LIMITS.uriLength} characters.`);
+  return uri;
+}
+
+/** A fixed URI wins over templates, and an earlier template over a later one. */
+export function readResource(call: Call): Eventually<object> {
+  const uri = checkUri(call.params.uri);
+  const normal = normalizeUri(uri);
+  const { resource, template } = call.core.catalogue.shelves;
+  const fixed = resource.entries.get(normal);
+  if (fixed) return throughLayers(fixed, call, () => fixed.read(uri, {}, call));
+  for (const entry of template.entries.values()) {
+    const variables = entry.template.match(normal);
+    if (variables) return throughLayers(entry, call, () => entry.read(uri, variables, call));
+  }
+  throw notFound(uri, call);
+}

@@ -1,0 +1,159 @@
+import type { GetPromptResult, ReadResourceResult } from '@modelcontextprotocol/client';
+import { downgrade, downgradeBlock } from '../protocol/downgrade.js';
+import { invalidParams } from '../protocol/errors.js';
+import type { Eventually } from '../protocol/eventually.js';
+import { isObject } from '../protocol/json.js';
+import { checkLogLevel, META } from '../protocol/peer.js';
+import { REVISION_NAMES, type Revision } from '../protocol/revisions.js';
+import { UNCACHED } from './cache-hints.js';
+import type { Call } from './call.js';
+import { complete, completionSubject } from './completions.js';
+import type { Kind } from './entries.js';
+import { list } from './lists.js';
+import { throughLayers } from './middleware.js';
+import { closest } from './options.js';
+import { toPromptResult } from './prompts.js';
+import { readResource, toResourceResult } from './resources.js';
+import { downgradeResult, toToolResult } from './results.js';
+import { listen } from './subscriptions.js';
+import { normalizeUri } from './uri-template.js';
+
+/** How one JSON-RPC method is served. */
+export interface Route {
+  run(call: Call): Eventually<object>;
+  /** Set if only the revisions with, or only those without, a handshake define it. */
+  readonly stateless?: boolean;
+  /** Its handlers may ask the client. */
+  readonly asks?: boolean;
+  /** A failure is a result with `isError`, for the model to read. */
+  readonly failsAsResult?: boolean;
+  /** Gives `ctx.name`. */
+  subject?(call: Call): unknown;
+  /** Makes a result of what a middleware returned. */
+  adopt?(value: unknown, call: Call): Eventually<object>;
+  /** Removes from a result what the revision does not define. */
+  downgrade?(result: never, revision: Revision): object;
+}
+
+const CAPABILITIES = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+  logging: {},
+};
+
+function invoke(kind: 'tool' | 'prompt', call: Call): Eventually<object> {
+  const { name } = call.params;
+  if (typeof name !== 'string') throw invalidParams(`${call.method} needs params.name, a string.`);
+  const { entries } = call.core.catalogue.shelves[kind];
+  const entry = entries.get(name);
+  if (!entry) {
+    // Middleware may hide names from a caller, and a suggestion would give them away.
+    const meant =
+      call.core.middleware.length === 0 && call.connection.service.local ? closest(name, entries.keys()) : undefined;
+    throw invalidParams(`There is no ${kind} "${name}".${meant ? ` Did you mean "${meant}"?` : ''}`);
+  }
+  if (entry.layers.length === 0 && !entry.scopes) return entry.run(argumentsOf(call), call);
+  return throughLayers(entry, call, () => entry.run(argumentsOf(call), call));
+}
+
+/** A string passes, as argument repair can read one that holds an object. */
+function argumentsOf({ params }: Call): unknown {
+  const args = params.arguments ?? {};
+  if (isObject(args) || typeof args === 'string') return args;
+  throw invalidParams('params.arguments must be an object.');
+}
+
+const byName = ({ params }: Call): unknown => params.name;
+
+const byUri = ({ params: { uri }, core }: Call): unknown =>
+  // A guard that compares with the URI as registered must not be passed by another spelling of it.
+  typeof uri === 'string'
+    ? (core.catalogue.shelves.resource.entries.get(normalizeUri(uri))?.listing.uri ?? uri)
+    : undefined;
+
+const listing = (kind: Kind): Route => ({
+  run: (call) => list(kind, call),
+  downgrade: (result: object, revision) => (revision.stateless ? { ...UNCACHED, ...result } : result),
+});
+
+function acknowledge(action: (call: Call) => void): Route {
+  return {
+    stateless: false,
+    subject: byUri,
+    run(call) {
+      action(call);
+      return {};
+    },
+  };
+}
+
+export const ROUTES: ReadonlyMap<string, Route> = new Map(
+  Object.entries<Route>({
+    'tools/call': {
+      asks: true,
+      failsAsResult: true,
+      subject: byName,
+      run: (call) => invoke('tool', call),
+      adopt: toToolResult,
+      downgrade: downgradeResult,
+    },
+    'prompts/get': {
+      asks: true,
+      subject: byName,
+      run: (call) => invoke('prompt', call),
+      adopt: toPromptResult,
+      downgrade: (result: GetPromptResult, revision) => ({
+        ...result,
+        messages: result.messages.map(({ role, content }) => ({ role, content: downgradeBlock(content, revision) })),
+      }),
+    },
+    'resources/read': {
+      asks: true,
+      subject: byUri,
+      run: readResource,
+      adopt: (value, call) => toResourceResult(value, String(call.params.uri)),
+      downgrade(result: ReadResourceResult, revision) {
+        if (revision.stateless) return { ...UNCACHED, ...result };
+        return {
+          contents: result.contents.map((contents) => downgrade('item', contents, revision)),
+          _meta: result._meta,
+        };
+      },
+    },
+    'tools/list': listing('tool'),
+    'prompts/list': listing('prompt'),
+    'resources/list': listing('resource'),
+    'resources/templates/list': listing('template'),
+    'completion/complete': { subject: completionSubject, run: complete },
+    'subscriptions/listen': { stateless: true, run: listen },
+    'server/discover': {
+      stateless: true,
+      run: ({ core }) => ({
+        supportedVersions: REVISION_NAMES,
+        capabilities: CAPABILITIES,
+        instructions: core.instructions,
+        ...core.cache,
+        _meta: { [META.server]: core.info },
+      }),
+    },
+    initialize: {
+      stateless: false,
+      run: ({ core, peer: { revision } }) => ({
+        protocolVersion: revision.name,
+        capabilities: downgrade('capabilities', CAPABILITIES, revision),
+        serverInfo: downgrade('server', core.info, revision),
+        instructions: core.instructions,
+      }),
+    },
+    ping: { stateless: false, run: () => ({}) },
+    'resources/subscribe': acknowledge(({ connection, params }) => connection.subscription.addResource(params.uri)),
+    'resources/unsubscribe': acknowledge(({ connection, params }) =>
+      connection.subscription.removeResource(params.uri),
+    ),
+    'logging/setLevel': acknowledge(({ connection, params }) => {
+      connection.logLevel = checkLogLevel(params.level);
+    }),
+  }),
+);

@@ -1,0 +1,66 @@
+import type { ToolAnnotations } from '@modelcontextprotocol/client';
+import { ToolError } from '../protocol/errors.js';
+import { andThen, type Eventually } from '../protocol/eventually.js';
+import { wrapInObject } from '../schema/host-safe.js';
+import { type Accepted, CompiledSchema, compileArguments, type Parsed, type Schema } from '../schema/schema.js';
+import type { CombinedResult } from './content.js';
+import type { Context } from './context.js';
+import { describeItem, type ItemOptions, type ToolEntry } from './entries.js';
+import { findHeaderParameters } from './header-parameters.js';
+import { checkOptions } from './options.js';
+import { type ToolResult, toCheckedResult, toToolResult } from './results.js';
+
+export interface ToolOptions<Input = Schema, Output = Schema> extends ItemOptions {
+  /** The arguments: an object schema. Leave it out for a tool that takes none. */
+  input?: Input;
+  /** What the handler returns. The value is checked against it, and keys that it lacks are dropped. */
+  output?: Output;
+  /** Hints by which hosts decide whether to ask the user before a call. */
+  annotations?: ToolAnnotations;
+}
+
+/** The first parameter of a handler whose `input` is `Input`. */
+export type Arguments<Input> = Input extends undefined ? Record<never, never> : Parsed<Input>;
+
+type Returned<Output> = Output extends undefined
+  ? unknown
+  : Accepted<Output> | CombinedResult<Accepted<Output>> | ToolResult;
+
+export type ToolHandler<Input = Schema, Output = undefined, Vars = Record<string, unknown>> = (
+  args: Arguments<Input>,
+  ctx: Context<Vars>,
+) => Eventually<Returned<Output>>;
+
+const HINTS = ['title', 'readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
+
+export function defineTool(name: string, options: ToolOptions, handler: ToolHandler): ToolEntry {
+  const { where, listing, ...base } = describeItem('tool', name, options, handler, ['input', 'output', 'annotations']);
+  const { annotations } = options;
+  if (annotations !== undefined) checkOptions(annotations, HINTS, `${where}: annotations`);
+  const notBoolean = Object.entries(annotations ?? {}).find(
+    ([hint, value]) => value !== undefined && typeof value !== (hint === 'title' ? 'string' : 'boolean'),
+  );
+  if (notBoolean)
+    throw new TypeError(
+      `${where}: annotations.${notBoolean[0]} must be ${notBoolean[0] === 'title' ? 'a string' : 'true or false'}.`,
+    );
+  const input = options.input === undefined ? undefined : compileArguments(options.input, `${where}: its input`);
+  const output =
+    options.output === undefined ? undefined : new CompiledSchema(options.output, 'output', `${where}: its output`);
+  const inputSchema = input?.json ?? { type: 'object', properties: {} };
+  const outputSchema = output && (output.isObject ? output.json : wrapInObject(output.json, 'result'));
+  const finish = output ? (value: unknown) => toCheckedResult(value, output, name) : toToolResult;
+  return {
+    ...base,
+    kind: 'tool',
+    listing: { ...listing, inputSchema, outputSchema, annotations },
+    headers: findHeaderParameters(inputSchema, where),
+    run: (args, call) =>
+      andThen(input ? input.check(args) : { value: {} }, (checked) => {
+        if (checked.issues)
+          throw new ToolError(`Invalid arguments for "${call.params.name}":\n- ${checked.lines.join('\n- ')}`);
+        if (call.aborted) throw call.signal.reason;
+        return andThen(handler(checked.value as Arguments<Schema>, call.context), finish);
+      }),
+  };
+}

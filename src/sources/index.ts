@@ -1,0 +1,1 @@
+export { type FilesOptions, fromFiles } from './files.js';

@@ -1,0 +1,47 @@
+import { invalidRequest, type ProtocolError } from '../../protocol/errors.js';
+import { encodeError, type RequestId } from '../../protocol/jsonrpc.js';
+import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
+
+export type Headers = Record<string, string>;
+
+/** The body of a response that is still being written. */
+export interface Sink {
+  write(text: string): void;
+  end(): void;
+  /** Drops the connection, with whatever it has not sent. */
+  destroy(): void;
+  /** The bytes that the client has not taken yet. */
+  readonly backlog: number;
+}
+
+/** One HTTP request and its response, as little of them as the endpoint needs. Each adapter supplies it. */
+export interface Exchange {
+  readonly method: string;
+  /** The path, with any query. */
+  readonly target: string;
+  /** Absent where the runtime does not tell. */
+  readonly remoteAddress: string | undefined;
+  /** Headers for whatever response is sent. */
+  extraHeaders: Headers | undefined;
+  /** `name` is in lower case. */
+  header(name: string): string | undefined;
+  /** Gives the body as text, or `undefined` as soon as it is past `limit` bytes. */
+  read(limit: number, done: (text: string | undefined) => void): void;
+  /** A body is JSON, unless `extraHeaders` says otherwise. */
+  respond(status: number, body?: string): void;
+  stream(headers: Headers): Sink;
+  /** Calls back if the client goes away before the response has ended. */
+  onAbort(listener: () => void): void;
+}
+
+export function addHeaders(exchange: Exchange, headers: Headers): void {
+  exchange.extraHeaders = { ...exchange.extraHeaders, ...headers };
+}
+
+/** Answers with an HTTP error whose body is a JSON-RPC error. */
+export function reject(exchange: Exchange, status: number, reason: string | ProtocolError, id?: RequestId): void {
+  exchange.respond(
+    status,
+    encodeError(id, typeof reason === 'string' ? invalidRequest(reason) : reason, NEWEST_WITH_HANDSHAKE),
+  );
+}

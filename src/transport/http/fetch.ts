@@ -1,0 +1,134 @@
+import type { AnyServer } from '../../server/core.js';
+import { Endpoint, type EndpointOptions } from './endpoint.js';
+import type { Exchange, Headers, Sink } from './exchange.js';
+
+/** A web-standard handler. `runtime` is what Bun, Deno or Hono passes second; it tells who is calling. */
+export interface FetchHandler {
+  (request: Request, runtime?: unknown): Promise<Response>;
+  /** Lets running calls finish for a few seconds, then ends every open stream. */
+  close(): Promise<void>;
+}
+
+/** Makes a handler for Hono, Bun, Deno or Workers. */
+export function toFetch(server: AnyServer, options: EndpointOptions = {}): FetchHandler {
+  const endpoint = new Endpoint(server, options, 'toFetch()');
+  const handler = (request: Request, runtime?: unknown): Promise<Response> =>
+    new Promise((resolve, reject) => endpoint.handle(new FetchExchange(request, runtime as Runtime, resolve, reject)));
+  return Object.assign(handler, { close: () => endpoint.close() });
+}
+
+/** The second argument of Bun, of Deno, and of Hono on Node. */
+interface Runtime {
+  requestIP?(request: Request): { address: string } | null;
+  timeout?(request: Request, seconds: number): void;
+  remoteAddr?: { hostname?: string };
+  incoming?: { socket?: { remoteAddress?: string } };
+}
+
+class FetchExchange implements Exchange {
+  extraHeaders: Headers | undefined;
+  #onAbort: (() => void)[] | undefined;
+  #gone = false;
+
+  constructor(
+    readonly request: Request,
+    readonly runtime: Runtime | undefined,
+    readonly resolve: (response: Response) => void,
+    readonly reject: (error: unknown) => void,
+  ) {}
+
+  get method(): string {
+    return this.request.method;
+  }
+
+  get target(): string {
+    const { url } = this.request;
+    return url.slice(url.indexOf('/', 8));
+  }
+
+  get remoteAddress(): string | undefined {
+    const { runtime } = this;
+    return (
+      runtime?.requestIP?.(this.request)?.address ??
+      runtime?.remoteAddr?.hostname ??
+      runtime?.incoming?.socket?.remoteAddress
+    );
+  }
+
+  header(name: string): string | undefined {
+    return this.request.headers.get(name) ?? (name === 'host' ? new URL(this.request.url).host : undefined);
+  }
+
+  read(limit: number, done: (text: string | undefined) => void): void {
+    const declared = Number(this.header('content-length') ?? Number.NaN);
+    if (declared > limit) done(undefined);
+    else (declared >= 0 ? this.request.text() : readUpTo(this.request, limit)).then(done).catch(this.reject);
+  }
+
+  respond(status: number, body?: string): void {
+    const type = body === undefined ? undefined : { 'content-type': 'application/json' };
+    this.resolve(new Response(body, { status, headers: { ...type, ...this.extraHeaders } }));
+  }
+
+  stream(headers: Headers): Sink {
+    const encoder = new TextEncoder();
+    let controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+    const body = new ReadableStream<Uint8Array>(
+      {
+        start: (given) => {
+          controller = given;
+        },
+        cancel: () => {
+          controller = undefined;
+          this.#abort();
+        },
+      },
+      { highWaterMark: 0, size: (chunk) => chunk.length },
+    );
+    this.resolve(new Response(body, { headers: { ...headers, ...this.extraHeaders } }));
+    return {
+      write: (text) => controller?.enqueue(encoder.encode(text)),
+      end() {
+        controller?.close();
+        controller = undefined;
+      },
+      destroy: () => {
+        controller?.error(new Error('The client is not reading the stream.'));
+        controller = undefined;
+        this.#abort();
+      },
+      get backlog() {
+        return Math.max(0, -(controller?.desiredSize ?? 0));
+      },
+    };
+  }
+
+  onAbort(listener: () => void): void {
+    if (this.#gone || this.request.signal.aborted) queueMicrotask(listener);
+    if (!this.#onAbort) {
+      this.#onAbort = [];
+      this.request.signal.addEventListener('abort', () => this.#abort());
+      // Bun drops a response that is quiet for 10 s, which is sooner than our comments come.
+      if (this.runtime?.requestIP) this.runtime.timeout?.(this.request, 0);
+    }
+    this.#onAbort.push(listener);
+  }
+
+  #abort(): void {
+    this.#gone = true;
+    for (const listener of this.#onAbort?.splice(0) ?? []) listener();
+  }
+}
+
+/** Reads a body of unknown length, and gives up past the limit. */
+async function readUpTo({ body }: Request, limit: number): Promise<string | undefined> {
+  const decoder = new TextDecoder();
+  let text = '';
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > limit) return undefined;
+    text += decoder.decode(chunk, { stream: true });
+  }
+  return text + decoder.decode();
+}

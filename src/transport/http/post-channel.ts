@@ -1,0 +1,87 @@
+import { CODES } from '../../protocol/errors.js';
+import { LIMITS } from '../../protocol/limits.js';
+import type { Channel } from '../../server/call.js';
+import type { Connection } from '../../server/connection.js';
+import type { EventStream } from './event-stream.js';
+import { addHeaders, type Exchange } from './exchange.js';
+import type { Accepts } from './headers.js';
+import { mintSessionId } from './session-id.js';
+import type { Session } from './sessions.js';
+import type { Streams } from './streams.js';
+
+/** The errors that have an HTTP status of their own. Any other travels under 200. */
+const STATUS: Record<number, number> = {
+  [CODES.parse]: 400,
+  [CODES.invalidRequest]: 400,
+  [CODES.unsupportedVersion]: 400,
+};
+
+const STATELESS_STATUS: Record<number, number> = {
+  ...STATUS,
+  [CODES.methodNotFound]: 404,
+  [CODES.missingCapability]: 400,
+};
+
+/** The response to one POST: plain JSON if the reply is quick and alone, and otherwise a stream. */
+export class PostChannel implements Channel {
+  readonly streams: boolean;
+  #stream: EventStream | undefined;
+  #slow: ReturnType<typeof setTimeout> | undefined;
+  #done = false;
+
+  constructor(
+    readonly exchange: Exchange,
+    readonly accepts: Accepts,
+    readonly all: Streams,
+    readonly connection: Connection,
+    readonly session: Session | undefined,
+    readonly stateless: boolean,
+  ) {
+    this.streams = accepts.stream;
+  }
+
+  send(json: string, expendable?: boolean): void {
+    if (this.streams && !this.#done) this.#open().send(json, expendable);
+  }
+
+  reply(json?: string, code?: number): void {
+    this.#done = true;
+    clearTimeout(this.#slow);
+    const status = code === undefined ? 200 : ((this.stateless ? STATELESS_STATUS : STATUS)[code] ?? 200);
+    if (!this.#stream && json !== undefined && (this.accepts.json || status !== 200)) {
+      if (code === undefined) this.#offerSession();
+      this.exchange.respond(status, json);
+    } else if (!this.#stream && json === undefined && (this.#slow === undefined || !this.streams)) {
+      this.exchange.respond(202);
+    } else {
+      const stream = this.#open();
+      // A cancelled call has no reply, so its client must find nothing to resume.
+      if (json === undefined) stream.discard();
+      else {
+        stream.send(json);
+        stream.end();
+      }
+    }
+  }
+
+  wait(cancel: () => void): void {
+    // Within a session, a broken connection is no cancellation: the client may resume.
+    if (!this.session) this.exchange.onAbort(cancel);
+    if (this.streams && !this.#stream) this.#slow = setTimeout(() => this.#open(), LIMITS.streamAfterMs);
+  }
+
+  #open(): EventStream {
+    if (!this.#stream) {
+      this.#offerSession();
+      this.#stream = this.all.open(this.session, 'p');
+      this.#stream.attach(this.exchange);
+    }
+    return this.#stream;
+  }
+
+  /** A handshake outside any session starts one. */
+  #offerSession(): void {
+    if (this.session || !this.connection.handshakeRevision) return;
+    addHeaders(this.exchange, { 'mcp-session-id': mintSessionId(this.connection.peer) });
+  }
+}

@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { AnyServer } from '../../server/core.js';
+import { checkOptions } from '../../server/options.js';
+import { markServing } from '../serving.js';
+import { ENDPOINT_OPTIONS, Endpoint, type EndpointOptions } from './endpoint.js';
+import { isLoopback, needsAuth } from './gate.js';
+import { nodeHandler } from './node.js';
+
+export interface HttpOptions extends EndpointOptions {
+  /** Default: 3000. With 0, the system picks a free one. */
+  port?: number;
+  /** The interface to listen on. Default: `127.0.0.1`. Any beyond loopback needs `auth`. */
+  host?: string;
+}
+
+export interface HttpServer {
+  /** The endpoint, such as `http://127.0.0.1:3000/mcp`. */
+  readonly url: string;
+  /** Stops listening, lets running calls finish for a few seconds, and closes every connection. */
+  close(): Promise<void>;
+}
+
+/** Longer than the 60 s after which common load balancers drop an idle connection, so that they close first. */
+const KEEP_ALIVE_MS = 65_000;
+
+/** Listens for HTTP requests. */
+export async function serveHttp(server: AnyServer, options: HttpOptions = {}): Promise<HttpServer> {
+  checkOptions(options, ['port', 'host', ...ENDPOINT_OPTIONS], 'serveHttp()');
+  const { port = 3000, host = '127.0.0.1', path = '/mcp', ...rest } = options;
+  if (!Number.isInteger(port) || port < 0 || port > 65_535)
+    throw new TypeError(`serveHttp(): port must be a number from 0 to 65535, and is ${JSON.stringify(port)}.`);
+  if (!isLoopback(host) && rest.auth === undefined)
+    throw new TypeError(needsAuth(`Listening on ${host || 'every interface'}`));
+  const handler = nodeHandler(new Endpoint(server, { ...rest, path }, 'serveHttp()'));
+  markServing('http');
+  const listener = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler).listen(port, host);
+  await once(listener, 'listening').catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'EADDRINUSE'
+      ? new Error(`Port ${port} is in use. Stop the program that has it, or choose another port.`)
+      : error;
+  });
+  const bound = listener.address() as AddressInfo;
+  const address = /^(?:0\.0\.0\.0|::)$/.test(bound.address) ? '127.0.0.1' : bound.address;
+  let closed: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    const stopped = new Promise((resolve) => listener.close(resolve));
+    await handler.close();
+    // Each connection goes once its last reply has left, and one that is not read goes anyway.
+    const idle = setInterval(() => listener.closeIdleConnections(), 5);
+    const all = setTimeout(() => listener.closeAllConnections(), 500);
+    await stopped;
+    clearInterval(idle);
+    clearTimeout(all);
+  }
+
+  return {
+    url: `http://${address.includes(':') ? `[${address}]` : address}:${bound.port}${path}`,
+    close: () => {
+      closed ??= close();
+      return closed;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { LIMITS } from '../../protocol/limits.js';
+import { Connection } from '../../server/connection.js';
+import type { Service } from '../../server/service.js';
+import type { EventStream } from './event-stream.js';
+import { nonceOf, readSessionId } from './session-id.js';
+
+export interface Session {
+  readonly id: string;
+  readonly connection: Connection;
+  /** The GET stream, which carries the notifications that belong to no request. */
+  listener?: EventStream;
+}
+
+/** How many sessions may come into memory before those with nothing to remember are dropped again. */
+const SWEEP_EVERY = 500;
+
+/** The 2025 sessions that are in memory. Any other is rebuilt from its id, so dropping an idle one loses nothing. */
+export class Sessions {
+  readonly #live = new Map<string, Session>();
+  /** When each deleted session may be forgotten, oldest first. */
+  readonly #tombstones = new Map<string, number>();
+  #sweepAt = SWEEP_EVERY;
+
+  constructor(readonly service: Service) {}
+
+  /** The session, unless the id is not ours or was deleted. */
+  find(id: string): Session | undefined {
+    const live = this.#live.get(id);
+    if (live) return live;
+    const peer = readSessionId(id);
+    if (!peer || (this.#tombstones.get(nonceOf(id)) ?? 0) > Date.now()) return undefined;
+    if (this.#live.size >= this.#sweepAt) this.#sweep();
+    const session = { id, connection: new Connection(this.service, peer) };
+    session.connection.shakeHands(peer);
+    this.#live.set(id, session);
+    return session;
+  }
+
+  delete(session: Session): void {
+    this.#drop(session);
+    const now = Date.now();
+    for (const [nonce, until] of this.#tombstones) {
+      if (until > now && this.#tombstones.size < LIMITS.tombstones) break;
+      this.#tombstones.delete(nonce);
+    }
+    // Joining makes a copy. A slice would keep the whole id alive.
+    this.#tombstones.set([...nonceOf(session.id)].join(''), now + LIMITS.tombstoneMs);
+  }
+
+  close(): void {
+    for (const session of this.#live.values()) this.#drop(session);
+  }
+
+  #drop({ id, connection, listener }: Session): void {
+    this.#live.delete(id);
+    connection.close();
+    listener?.discard();
+  }
+
+  #sweep(): void {
+    const idle = [...this.#live.values()].filter(
+      ({ connection, listener }) => !connection.isBusy && !listener?.isAttached,
+    );
+    const remembering = ({ connection, listener }: Session): boolean =>
+      connection.hasSettings || Boolean(listener?.isResumable);
+    const overflow = idle.filter(remembering).slice(0, -LIMITS.sessions);
+    for (const session of [...idle.filter((one) => !remembering(one)), ...overflow]) this.#drop(session);
+    this.#sweepAt = this.#live.size + Math.max(SWEEP_EVERY, this.#live.size / 4);
+  }
+}

@@ -1,0 +1,130 @@
+import { parse, tooLarge } from '../../protocol/jsonrpc.js';
+import { LIMITS } from '../../protocol/limits.js';
+import { anonymousPeer } from '../../protocol/peer.js';
+import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
+import type { Channel } from '../../server/call.js';
+import { Connection } from '../../server/connection.js';
+import { type AnyServer, coreOf } from '../../server/core.js';
+import { dispatch, refuse } from '../../server/dispatch.js';
+import { Service } from '../../server/service.js';
+import { markServing } from '../serving.js';
+import { guardStdout } from './guard.js';
+import { type Line, LineSplitter, TOO_LONG } from './lines.js';
+
+/** Replies are joined into one write, up to about this many characters. */
+const WRITE_AT = 64 * 1024;
+
+/** How long the last replies may take to leave, after a signal. */
+const FLUSH_MS = 1000;
+
+/** Serves on stdin and stdout. The process exits when the host closes either, or sends SIGTERM or SIGINT. */
+export function serveStdio(server: AnyServer): void {
+  const core = coreOf(server, 'serveStdio()');
+  if (!markServing('stdio')) throw new Error('This process already serves on stdio. Combine servers with mount().');
+  new Pipe(new Service(core, true)).start();
+}
+
+class Pipe implements Channel {
+  readonly streams = true;
+  readonly #write = guardStdout();
+  readonly #connection: Connection;
+  readonly #splitter: LineSplitter;
+  /** Lines read and not yet dispatched, from `#next` on. */
+  #lines: Line[] = [];
+  #next = 0;
+  #out = '';
+  #flushPlanned = false;
+  /** The host is not reading, so neither do we. */
+  #blocked = false;
+  #inputEnded = false;
+  #outputBroken = false;
+  #closing = false;
+
+  constructor(service: Service) {
+    this.#connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
+    this.#connection.push = (json) => this.send(json);
+    this.#splitter = new LineSplitter(service.core.limits.messageBytes);
+  }
+
+  start(): void {
+    const { stdin, stdout } = process;
+    const endInput = (): void => {
+      this.#inputEnded = true;
+      this.#read(this.#splitter.end());
+    };
+    const close = (): void => void this.#close();
+    stdin.on('data', (chunk: Buffer) => this.#read(this.#splitter.push(chunk)));
+    stdin.on('end', endInput).on('error', endInput);
+    stdout.on('drain', () => {
+      this.#blocked = false;
+      if (!this.#closing) stdin.resume();
+      this.#read([]);
+    });
+    stdout.on('error', () => {
+      this.#outputBroken = true;
+      close();
+    });
+    process.on('SIGTERM', close).on('SIGINT', close);
+  }
+
+  send(json: string, expendable?: boolean): void {
+    if (expendable && process.stdout.writableLength > LIMITS.backlogBytes) return;
+    this.reply(json);
+    // A handler that reports progress from a busy loop never yields, so its reports cannot wait for that.
+    this.#flush();
+  }
+
+  reply(json?: string): void {
+    if (json === undefined) return;
+    this.#out += `${json}\n`;
+    if (this.#out.length >= WRITE_AT) this.#flush();
+    if (this.#flushPlanned) return;
+    this.#flushPlanned = true;
+    // Runs after the promises that are already settled, so their replies share the write.
+    process.nextTick(this.#plannedFlush);
+  }
+
+  wait(): void {}
+
+  #read(lines: Line[]): void {
+    if (this.#closing) return;
+    const queue = this.#next < this.#lines.length ? this.#lines.slice(this.#next).concat(lines) : lines;
+    let next = 0;
+    this.#flushPlanned = true;
+    while (next < queue.length && !this.#blocked) {
+      const line = queue[next++] as Line;
+      if (line === TOO_LONG) refuse(undefined, tooLarge(this.#splitter.limit), this.#connection, this);
+      else if (line.charCodeAt(0) === 0x7b || line.trim()) dispatch(parse(line), line, this.#connection, this);
+    }
+    this.#plannedFlush();
+    this.#lines = next < queue.length ? queue : [];
+    this.#next = next;
+    if (this.#inputEnded && this.#lines.length === 0) void this.#close();
+  }
+
+  readonly #plannedFlush = (): void => {
+    this.#flushPlanned = false;
+    this.#flush();
+  };
+
+  #flush(): void {
+    const out = this.#out;
+    this.#out = '';
+    if (out === '' || this.#outputBroken || this.#write(out)) return;
+    this.#blocked = true;
+    process.stdin.pause();
+  }
+
+  async #close(): Promise<void> {
+    if (this.#closing) return;
+    this.#closing = true;
+    process.stdin.pause();
+    await this.#connection.service.drain();
+    this.#flush();
+    const exit = (): void => void setImmediate(() => process.exit(0));
+    if (this.#outputBroken) exit();
+    else this.#write('', exit);
+    // After the end of input the host may still be reading slowly. After a signal it wants us gone.
+    if (!this.#inputEnded) setTimeout(exit, FLUSH_MS);
+  }
+}

@@ -1,0 +1,25 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { BIN, launch, urlOf } from '../support/processes.js';
+import { faults, runSuite } from './suite.js';
+
+let fixture: ReturnType<typeof launch>;
+let url: string;
+
+beforeAll(async () => {
+  fixture = launch(process.execPath, [BIN, 'run', 'test/conformance/server.ts', '--http', '0']);
+  url = await urlOf(fixture);
+});
+afterAll(() => void fixture.child.kill());
+
+test.each([
+  ['2025-11-25', 30, ['json-schema-2020-12', 'server-session-lifecycle', 'server-sse-polling']],
+  ['2026-07-28', 37, ['json-schema-2020-12', 'http-header-validation', 'http-custom-header-server-validation']],
+])(
+  'the official suite passes for %s',
+  async (revision, count, extras) => {
+    const { required, checks } = await runSuite(url, revision);
+    expect(required).toHaveLength(count);
+    expect(faults(checks, [...required, ...extras])).toEqual([]);
+  },
+  120_000,
+);

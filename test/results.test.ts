@@ -1,0 +1,177 @@
+import { audio, embed, image, link, ProtocolError, result, ToolError } from 'tsugite';
+import { expect, test, vi } from 'vitest';
+import * as z from 'zod';
+import { callOnce, listening, newServer, rawClient } from './support/wire.js';
+
+const text = (value) => ({ type: 'text', text: value });
+const returning = (value, options = {}) => callOnce(options, () => value);
+const bytes = new Uint8Array([1, 2, 3]);
+
+test.each([
+  ['hello', [text('hello')], undefined],
+  ['', [text('')], undefined],
+  [undefined, [], undefined],
+  [{ a: 1 }, [text('{"a":1}')], { a: 1 }],
+  [42, [text('42')], { result: 42 }],
+  [false, [text('false')], { result: false }],
+  [null, [text('null')], { result: null }],
+  [[], [text('[]')], { result: [] }],
+  [['a'], [text('["a"]')], { result: ['a'] }],
+  [{ type: 'text', text: 'data' }, [text('{"type":"text","text":"data"}')], { type: 'text', text: 'data' }],
+  [
+    { content: [text('a')], author: 'b' },
+    [text('{"content":[{"type":"text","text":"a"}],"author":"b"}')],
+    { content: [text('a')], author: 'b' },
+  ],
+  [{ content: [text('wire')] }, [text('wire')], undefined],
+  [{ content: [], structuredContent: { a: 1 } }, [text('{"a":1}')], { a: 1 }],
+  [
+    result({ text: 'One.', data: { a: 1 }, content: ['More.'] }),
+    [text('One.'), text('{"a":1}'), text('More.')],
+    { a: 1 },
+  ],
+])('%j is sent as the design says', async (value, content, structuredContent) => {
+  const sent = await returning(value);
+  expect([sent.content, sent.structuredContent]).toEqual([content, structuredContent]);
+});
+
+test.each(['5', 'true', 'null', ' [1,2]\n', '"quoted"', '12345678901234567890'])(
+  'the text %j gets an object beside it',
+  async (value) => {
+    expect((await returning(value)).structuredContent).toEqual({ result: value });
+    expect((await returning({ content: [text(value)] })).structuredContent).toEqual({ result: value });
+  },
+);
+
+test.each(['5 apples', '[draft] notes', '{"a":1}'])('the text %j stays plain', async (value) => {
+  expect((await returning(value)).structuredContent).toBeUndefined();
+});
+
+test('helpers make every kind of content', async () => {
+  const sent = await returning([
+    'Look:',
+    image(bytes, 'image/png'),
+    audio('AQID', 'audio/wav'),
+    link('a://b'),
+    embed('a://c', bytes),
+  ]);
+  expect(sent.content).toEqual([
+    text('Look:'),
+    { type: 'image', data: 'AQID', mimeType: 'image/png' },
+    { type: 'audio', data: 'AQID', mimeType: 'audio/wav' },
+    { type: 'resource_link', uri: 'a://b', name: 'a://b' },
+    { type: 'resource', resource: { uri: 'a://c', mimeType: 'application/octet-stream', blob: 'AQID' } },
+  ]);
+  expect(() => image('./chart.png', 'image/png')).toThrow('bytes or base64');
+});
+
+test('values that JSON would lose get a lossless form', async () => {
+  const shared = { n: 1 };
+  const value = Object.freeze({
+    big: 2n ** 64n,
+    at: new Date(0),
+    map: new Map([['a', new Set([1])]]),
+    pairs: new Map([[1, 'a']]),
+    bytes: Buffer.from(bytes),
+    twice: [shared, shared],
+    gone: undefined,
+  });
+  expect((await returning(value)).structuredContent).toEqual({
+    big: '18446744073709551616',
+    at: '1970-01-01T00:00:00.000Z',
+    map: { a: [1] },
+    pairs: [[1, 'a']],
+    bytes: 'AQID',
+    twice: [shared, shared],
+  });
+});
+
+const cycle = { order: { lines: [] } };
+cycle.order.lines.push(cycle.order);
+
+test.each([
+  [{ rows: [{ mean: Number.NaN }] }, 'result.rows[0].mean is NaN'],
+  [Number.POSITIVE_INFINITY, 'result is Infinity'],
+  [cycle, 'result.order.lines[0] is a circular reference'],
+  [{ user: Promise.resolve(1) }, 'result.user is a promise that was not awaited'],
+  [{ at: new Date('soon') }, 'result.at is an invalid Date'],
+  [[1, undefined], 'result[1] is undefined'],
+  [{ reply: new Response('x') }, 'result.reply is an object (Response)'],
+  [{ rows: [1].values() }, 'result.rows is an object'],
+  [{ run() {} }, 'result.run is a function'],
+])('what has no lossless form is an error that names its path (%#)', async (value, message) => {
+  expect(await returning(value)).toMatchObject({ isError: true, text: expect.stringContaining(message) });
+});
+
+test.each([
+  ['zod', z.object({ id: z.number(), at: z.date() })],
+  [
+    'JSON Schema',
+    { type: 'object', properties: { id: { type: 'number' }, at: { type: 'string' } }, additionalProperties: false },
+  ],
+])('with a %s output, the parsed value is sent and a mismatch is an error', async (_, output) => {
+  const sent = await returning({ id: 1, at: new Date(0), password: 'x' }, { output });
+  expect(sent.structuredContent).toEqual({ id: 1, at: '1970-01-01T00:00:00.000Z' });
+  expect(sent.text).not.toContain('password');
+  const wrong = await returning({ id: 'secret', at: new Date(0) }, { output });
+  expect(wrong).toMatchObject({ isError: true, text: expect.stringMatching(/does not match.*id:/s) });
+  expect(wrong.structuredContent).toBeUndefined();
+  expect(wrong.text).not.toContain('secret');
+});
+
+test('an output that is no object is wrapped', async () => {
+  expect((await returning('hi', { output: z.string() })).structuredContent).toEqual({ result: 'hi' });
+  expect((await returning({ a: 1 }, { output: z.object({ a: z.number() }).nullable() })).structuredContent).toEqual({
+    result: { a: 1 },
+  });
+});
+
+test('an output also checks result() and wire results', async () => {
+  const output = z.object({ a: z.number() });
+  expect((await returning(result({ text: 'x', data: { a: 1, b: 2 } }), { output })).text).toBe('x\n{"a":1}');
+  expect(
+    (await returning({ content: [text('x')], structuredContent: { a: 1, b: 2 } }, { output })).structuredContent,
+  ).toEqual({ a: 1 });
+  expect((await returning({ content: [text('no')], isError: true }, { output })).text).toBe('no');
+  expect((await returning('text alone', { output })).isError).toBe(true);
+});
+
+test('a result over the limit is an error that names both sizes', async () => {
+  expect((await returning('あ'.repeat(4 * 2 ** 20))).text).toMatch(/12\.1 MiB.*limit of 10 MiB/);
+  expect((await returning('a'.repeat(9 * 2 ** 20))).isError).toBeUndefined();
+});
+
+test('a thenable, such as a query builder, is awaited', async () => {
+  // biome-ignore lint/suspicious/noThenProperty: that is the case under test
+  expect((await callOnce({}, () => ({ then: (resolve) => resolve('rows') }))).text).toBe('rows');
+});
+
+test('errors are shown locally, and over HTTP only if they were written for the caller', async () => {
+  const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
+  const server = newServer();
+  server.tool('meant', {}, () => Promise.reject(new ToolError('No such order.')));
+  server.tool('leak', {}, () => Promise.reject(new Error('password=hunter2')));
+  server.tool('rpc', {}, () => Promise.reject(new ProtocolError(4001, 'Nope.', { big: 1n })));
+  server.resource('a://leak', {}, () => Promise.reject(new Error('password=hunter2')));
+  const raw = await rawClient(await listening(server));
+  expect((await raw.request('tools/call', { name: 'meant' })).result).toMatchObject({
+    isError: true,
+    content: [text('No such order.')],
+  });
+  expect((await raw.request('tools/call', { name: 'rpc' })).error).toEqual({
+    code: 4001,
+    message: 'Nope.',
+    data: { big: '1' },
+  });
+  for (const reply of [
+    await raw.request('tools/call', { name: 'leak' }),
+    await raw.request('resources/read', { uri: 'a://leak' }),
+  ]) {
+    expect(JSON.stringify(reply)).not.toContain('hunter2');
+    const reference = /reference ([\w-]+)/.exec(JSON.stringify(reply))[1];
+    expect(logged.mock.calls.find((call) => call.join().includes(reference)).join()).toContain('hunter2');
+  }
+  expect((await callOnce({}, () => Promise.reject(new Error('password=hunter2')))).text).toBe('password=hunter2');
+  expect(await callOnce({}, () => Promise.reject(undefined))).toMatchObject({ isError: true });
+  logged.mockRestore();
+});
