@@ -1,5 +1,5 @@
-const WARM_UP_MS = 700;
-const MEASURE_MS = 1300;
+const WARM_UP_MS = 500;
+const MEASURE_MS = 800;
 
 /** Replies per second from a warmed-up server, which is then stopped. */
 export async function rate(starting, request, inFlight) {

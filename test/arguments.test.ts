@@ -7,7 +7,13 @@ import { callOnce, clientOf, listening, newServer, rawClient } from './support/w
 
 async function received(input, args) {
   let got: unknown;
-  const result = await callOnce({ input }, (value) => void (got = value), args);
+  const result = await callOnce(
+    { input },
+    (value) => {
+      got = value;
+    },
+    args,
+  );
   return result.isError ? result.text : got;
 }
 

@@ -53,7 +53,7 @@ export function complete(call: Call): Eventually<object> {
     : (shelves.template.entries.get(key) ?? shelves.resource.entries.get(key));
   if (!entry) throw invalidParams(`There is no ${isPrompt ? 'prompt' : 'resource template'} "${key}".`);
   const typed = argument.value;
-  const completer = entry.kind === 'resource' ? undefined : entry.completers.get(String(argument.name));
+  const completer = entry.kind === 'resource' ? undefined : entry.completers.get(argument.name as string);
   const others = isObject(context) && isObject(context.arguments) ? (context.arguments as Record<string, string>) : {};
   return throughLayers(entry, call, () =>
     andThen(completer?.(typed, call.context, others) ?? [], (found) => {

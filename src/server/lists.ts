@@ -58,7 +58,7 @@ async function listedBy(entry: TemplateEntry, call: Call): Promise<JsonObject[]>
 
 function readCursor(kind: Kind, cursor: unknown): number {
   if (cursor === undefined || cursor === null) return 0;
-  const [, cursorKind, place] = /^(\w+):([1-9]\d{0,14})$/.exec(String(cursor)) ?? [];
+  const [, cursorKind, place] = /^(\w+):([1-9]\d{0,14})$/.exec(typeof cursor === 'string' ? cursor : '') ?? [];
   if (cursorKind === kind) return Number(place);
   throw invalidParams('The cursor is not one that this list gave. Start again without one.');
 }

@@ -13,7 +13,7 @@ import { list } from './lists.js';
 import { throughLayers } from './middleware.js';
 import { closest } from './options.js';
 import { toPromptResult } from './prompts.js';
-import { readResource, toResourceResult } from './resources.js';
+import { checkUri, readResource, toResourceResult } from './resources.js';
 import { downgradeResult, toToolResult } from './results.js';
 import { listen } from './subscriptions.js';
 import { normalizeUri } from './uri-template.js';
@@ -113,7 +113,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       asks: true,
       subject: byUri,
       run: readResource,
-      adopt: (value, call) => toResourceResult(value, String(call.params.uri)),
+      adopt: (value, call) => toResourceResult(value, checkUri(call.params.uri)),
       downgrade(result: ReadResourceResult, revision) {
         if (revision.stateless) return { ...UNCACHED, ...result };
         return {

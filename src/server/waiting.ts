@@ -44,7 +44,7 @@ export class Waiting {
 
   /** Hands a retry to its handler. A retry that does not match leaves the state usable by the one that does. */
   resume(method: string, params: JsonObject, round: Round): void {
-    const state = String(params.requestState);
+    const state = params.requestState as string;
     const suspended = this.#byState.get(state);
     if (!suspended) {
       throw invalidParams('The requestState is unknown, used or expired. Call again without it to start over.');

@@ -94,8 +94,14 @@ export class Endpoint {
     } else {
       const { messageBytes } = this.#service.core.limits;
       exchange.read(messageBytes, (text) => {
-        if (text === undefined) reject(exchange, 413, tooLarge(messageBytes));
-        else this.#receive(exchange, accepts, text);
+        try {
+          if (text === undefined) reject(exchange, 413, tooLarge(messageBytes));
+          else this.#receive(exchange, accepts, text);
+        } catch (error) {
+          // No request may end the process that serves every other caller.
+          console.error('tsugite: a request failed:', error);
+          reject(exchange, 500, new ProtocolError(CODES.internal, 'The server failed. Its log has the error.'));
+        }
       });
     }
   }

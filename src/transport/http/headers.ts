@@ -22,7 +22,7 @@ function readValue(sent: string): string | undefined {
 function mismatch(header: string, sent: string | undefined, inBody: unknown): ProtocolError | undefined {
   if (sent === undefined && inBody == null) return undefined;
   const value = sent === undefined ? undefined : readValue(sent);
-  if (value !== undefined && inBody != null) {
+  if (value !== undefined && inBody !== undefined && typeof inBody !== 'object') {
     if (typeof inBody === 'number' ? /^-?\d/.test(value) && Number(value) === inBody : value === String(inBody))
       return undefined;
   }

@@ -76,6 +76,8 @@ class NodeExchange implements Exchange {
   }
 
   respond(status: number, body?: string): void {
+    // A framework's own timeout may have answered already.
+    if (this.response.headersSent) return;
     const headers =
       body === undefined ? {} : { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
     this.response.writeHead(status, this.extraHeaders ? { ...headers, ...this.extraHeaders } : headers).end(body);
@@ -83,9 +85,10 @@ class NodeExchange implements Exchange {
 
   stream(headers: Headers): Sink {
     const { response } = this;
-    response.writeHead(200, { ...headers, ...this.extraHeaders });
+    if (!response.headersSent) response.writeHead(200, { ...headers, ...this.extraHeaders });
     return {
       write(text) {
+        if (response.writableEnded) return;
         response.write(text);
         // Node holds writes until the next tick, which a handler in a busy loop never reaches.
         response.socket?.uncork();

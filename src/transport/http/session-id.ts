@@ -1,5 +1,5 @@
 import type { ClientCapabilities } from '@modelcontextprotocol/client';
-import { decode, encodeURI } from 'js-base64';
+import { decode, encodeURL } from 'js-base64';
 import { isObject } from '../../protocol/json.js';
 import type { Peer } from '../../protocol/peer.js';
 import { findRevision } from '../../protocol/revisions.js';
@@ -16,7 +16,7 @@ export function mintSessionId({ revision, capabilities, info }: Peer): string {
   const [name, version] = [info?.name, info?.version].map((text) =>
     typeof text === 'string' ? text.slice(0, 64) : null,
   );
-  const body = `1.${crypto.randomUUID()}.${encodeURI(JSON.stringify([revision.name, compact(capabilities), name, version]))}`;
+  const body = `1.${crypto.randomUUID()}.${encodeURL(JSON.stringify([revision.name, compact(capabilities), name, version]))}`;
   return `${body}.${checksum(body)}`;
 }
 
