@@ -16,6 +16,31 @@ const entryPoints = Object.values(manifest.exports)
     out: entry.default.slice('./dist/'.length, -'.js'.length),
   }));
 
+/** Code for the browser is bundled first, and reaches the server's code as a constant. */
+const assets = {
+  APP_VIEW_JS: 'src/apps/browser/view.ts',
+  APP_PAGE_JS: 'src/apps/browser/page.ts',
+  APP_CSS: 'src/apps/browser/style.css',
+};
+const browserBuilds = await Promise.all(
+  Object.values(assets).map((file) =>
+    build({
+      entryPoints: [file],
+      bundle: true,
+      minify: true,
+      write: false,
+      metafile: true,
+      target: ['chrome123', 'firefox128', 'safari18'],
+      tsconfigRaw: {},
+      logLevel: 'warning',
+    }),
+  ),
+);
+const constants = Object.keys(assets).map((name, at) => [
+  name,
+  JSON.stringify(browserBuilds[at].outputFiles[0].text.trim()),
+]);
+
 const shared = {
   bundle: true,
   splitting: true,
@@ -27,7 +52,7 @@ const shared = {
   metafile: true,
   logLevel: 'warning',
   external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
-  define: { TSUGITE_VERSION: JSON.stringify(manifest.version) },
+  define: { TSUGITE_VERSION: JSON.stringify(manifest.version), ...Object.fromEntries(constants) },
 };
 
 rmSync('dist', { recursive: true, force: true });
@@ -46,7 +71,7 @@ const builds = await Promise.all([
 chmodSync('dist/cli.js', 0o755);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
 
-const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const inputs = [...builds, ...browserBuilds].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const bundled = new Set(inputs.flatMap((file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
 const notices = [...bundled].sort().map((folder) => {
   const { name, version, license, author } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

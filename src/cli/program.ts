@@ -36,6 +36,7 @@ export function buildProgram(rest: string[]): Command {
     .description('serve a file on stdio, or over HTTP')
     .argument('<file>', 'a .ts, .tsx, .js or .mjs file that default-exports a server, or serves itself')
     .option('--http <port>', 'serve over HTTP, at /mcp', port)
+    .option('--pages', 'also serve each app to browsers, at /apps/<name>/')
     .option('--host <address>', 'the interface to listen on (default: 127.0.0.1)')
     .option('--allow-host <name>', 'a name that clients reach the server by (repeatable)', repeated)
     .option('--allow-origin <origin>', 'a web page that may call the server (repeatable)', repeated)

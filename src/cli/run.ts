@@ -6,6 +6,7 @@ import { guardStdout } from '../transport/stdio/guard.js';
 
 export interface RunOptions {
   http?: number;
+  pages?: boolean;
   host?: string;
   allowHost?: string[];
   allowOrigin?: string[];
@@ -13,9 +14,9 @@ export interface RunOptions {
 }
 
 export async function run(file: string, options: RunOptions, serverArguments: string[]): Promise<void> {
-  const { http: port, host, allowHost: hosts, allowOrigin: origins, auth } = options;
-  if (port === undefined && (host ?? hosts ?? origins ?? auth))
-    throw new Error('--host, --allow-host, --allow-origin and --auth need --http.');
+  const { http: port, pages, host, allowHost: hosts, allowOrigin: origins, auth } = options;
+  if (port === undefined && (pages ?? host ?? hosts ?? origins ?? auth))
+    throw new Error('--pages, --host, --allow-host, --allow-origin and --auth need --http.');
   const source = findSource(file);
   if (port === undefined) guardStdout();
   // The file sees the command line that `node file` would give it.
@@ -42,7 +43,7 @@ export async function run(file: string, options: RunOptions, serverArguments: st
     return;
   }
   const { serveHttp } = await importEntry<typeof import('../transport/http/index.js')>(root, 'tsugite/http');
-  const { url, close } = await serveHttp(server, { port, host, hosts, origins, auth });
+  const { url, close } = await serveHttp(server, { port, pages, host, hosts, origins, auth });
   console.error(`Serving on ${url}`);
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => close().then(() => process.exit(0)));
 }

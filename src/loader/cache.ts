@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { checksum } from '../protocol/hash.js';
 import { VERSION } from '../version.js';
 
 /** The folders from a file's own up to the root. */
@@ -36,9 +37,7 @@ export class Cached {
       ? join(modules, '.cache')
       : process.env.XDG_CACHE_HOME || process.env.LOCALAPPDATA || join(homedir(), '.cache');
     this.#key = JSON.stringify([VERSION, source, variant]);
-    let hash = 0;
-    for (const character of this.#key) hash = (hash * 31 + character.charCodeAt(0)) % 2 ** 47;
-    this.path = join(folder, 'tsugite', `${basename(source)}-${hash.toString(36)}${extension}`);
+    this.path = join(folder, 'tsugite', `${basename(source)}-${checksum(this.#key)}${extension}`);
   }
 
   get isFresh(): boolean {

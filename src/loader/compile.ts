@@ -48,6 +48,8 @@ export async function bundle(options: BuildOptions): Promise<{ text: string; map
       // What Node itself would pick from a package.
       conditions: [],
       mainFields: ['main'],
+      jsx: 'automatic',
+      jsxImportSource: 'tsugite/apps',
       keepNames: true,
       charset: 'utf8',
       logLevel: 'silent',

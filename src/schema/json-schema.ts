@@ -94,3 +94,11 @@ export function choicesOf(node: SubSchema | undefined): unknown[] {
   if ('const' in node) return [node.const];
   return [...(node.enum ?? branchesOf(node)?.flatMap(choicesOf) ?? [])];
 }
+
+/** The node that a nullable field is otherwise, as a form needs it. */
+export function withoutNull(field: SubSchema | undefined): JsonSchema {
+  if (!isObject(field)) return {};
+  const branches = branchesOf(field)?.filter((branch) => !isObject(branch) || branch.type !== 'null');
+  const only = branches?.length === 1 && choicesOf(field).length !== 1 ? withoutNull(branches[0]) : undefined;
+  return only ? { ...only, ...field, anyOf: undefined, oneOf: undefined } : field;
+}

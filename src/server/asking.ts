@@ -85,7 +85,7 @@ export function confirm(call: Call, message: string): Promise<boolean> {
 
 export function ask(call: Call, message: string, schema: Schema, options?: QuestionOptions): Promise<unknown> {
   return put(call, 'ask', options, () => {
-    const form = compileForm(schema);
+    const form = compileForm(schema, 'The schema given to ctx.ask()');
     const params = { mode: 'form', message, requestedSchema: formSchema(form.json, call.peer.revision) };
     return elicitation<unknown>(call, params, undefined, async (content) => {
       const checked = await form.check(content);

@@ -43,17 +43,18 @@ export class Catalogue {
 
   /** Adds the entry here and in every mirror, or, if its name is taken in any of them, nowhere. */
   add(entry: Entry): Undo {
-    const unshelve = this.#shelve(entry);
+    const shelved: Undo[] = [];
     this.#registered.add(entry);
     const undo = (): void => {
       if (!this.#registered.delete(entry)) return;
-      unshelve();
+      for (const unshelve of shelved) unshelve();
       for (const { copies } of this.#mirrors) {
         copies.get(entry)?.();
         copies.delete(entry);
       }
     };
     return allOrNothing(undo, () => {
+      for (const one of (entry.kind === 'tool' && entry.expand?.(entry)) || [entry]) shelved.push(this.#shelve(one));
       for (const mirror of this.#mirrors) copy(entry, mirror);
     });
   }
@@ -93,7 +94,7 @@ export class Catalogue {
     };
     this.onAdd(entry);
     shelf.entries.set(entry.key, entry);
-    shelf.places.set(entry, ++shelf.added);
+    if (!entry.unlisted) shelf.places.set(entry, ++shelf.added);
     changed();
     return () => {
       shelf.entries.delete(entry.key);

@@ -3,6 +3,7 @@ import type { Eventually } from '../protocol/eventually.js';
 import { type JsonObject, toJson } from '../protocol/json.js';
 import type { Call } from './call.js';
 import type { Completers } from './completions.js';
+import type { Site } from './extension.js';
 import type { HeaderParameter } from './header-parameters.js';
 import type { Middleware } from './middleware.js';
 import { checkOptions, checkStrings } from './options.js';
@@ -35,12 +36,24 @@ interface BaseEntry {
   readonly scopes: readonly string[] | undefined;
   /** Outermost first. */
   readonly layers: readonly Layer[];
+  /** It answers, but no list shows it. */
+  readonly unlisted?: boolean;
+  /** The protocol extension that it makes the server advertise. */
+  readonly extension?: string;
 }
 
 export interface ToolEntry extends BaseEntry {
   readonly kind: 'tool';
   readonly headers: readonly HeaderParameter[];
-  run(args: unknown, call: Call): Eventually<object>;
+  /** The tool that this one serves. Middleware sees that name, so whatever guards that tool guards this one. */
+  readonly companionOf?: string;
+  readonly site?: Site;
+  /** The entries that stand for it in a catalogue, if not just itself. */
+  readonly expand?: (tool: ToolEntry) => Entry[];
+  /** Validates and repairs arguments, or throws what is wrong with them. */
+  parse(args: unknown, call: Call): Eventually<unknown>;
+  /** `observe` is told the handler's arguments and what it returned. */
+  run(args: unknown, call: Call, observe?: (input: unknown, value: unknown) => void): Eventually<object>;
 }
 
 export interface PromptEntry extends BaseEntry {

@@ -1,13 +1,13 @@
 import { ToolError } from '../protocol/errors.js';
 import { isObject } from '../protocol/json.js';
 import type { Revision } from '../protocol/revisions.js';
-import { branchesOf, choicesOf, type JsonSchema, type SubSchema, typesOf } from '../schema/json-schema.js';
+import { branchesOf, choicesOf, type JsonSchema, type SubSchema, typesOf, withoutNull } from '../schema/json-schema.js';
 import { type CompiledSchema, compileArguments, type Schema } from '../schema/schema.js';
 
 const compiled = new WeakMap<object, CompiledSchema>();
 
-export function compileForm(schema: Schema): CompiledSchema {
-  const form = compiled.get(schema) ?? compileArguments(schema, 'The schema given to ctx.ask()');
+export function compileForm(schema: Schema, where: string): CompiledSchema {
+  const form = compiled.get(schema) ?? compileArguments(schema, where);
   compiled.set(schema, form);
   return form;
 }
@@ -30,13 +30,6 @@ export function formSchema({ properties = {}, required }: JsonSchema, revision: 
     formField(name, withoutNull(field), revision),
   ]);
   return { type: 'object', properties: Object.fromEntries(fields), required };
-}
-
-function withoutNull(field: SubSchema | undefined): JsonSchema {
-  if (!isObject(field)) return {};
-  const branches = branchesOf(field)?.filter((branch) => !isObject(branch) || branch.type !== 'null');
-  const only = branches?.length === 1 && choicesOf(field).length !== 1 ? withoutNull(branches[0]) : undefined;
-  return only ? { ...only, ...field, anyOf: undefined, oneOf: undefined } : field;
 }
 
 function formField(name: string, field: JsonSchema, revision: Revision): JsonSchema {

@@ -30,7 +30,12 @@ export function list(kind: Kind, call: Call): Eventually<object> {
     place,
     json: JSON.stringify(downgrade(kind === 'tool' ? 'tool' : 'item', listing, revision)),
   });
-  const rows = derive(shelf, revision, () => Array.from(shelf.places, ([entry, place]) => toRow(entry.listing, place)));
+  const rows = derive(shelf, revision, () =>
+    [...shelf.places]
+      // Without `_meta`, nothing would tell the host to keep a companion from the model.
+      .filter(([entry]) => revision.itemMeta || !('companionOf' in entry))
+      .map(([entry, place]) => toRow(entry.listing, place)),
+  );
   const after = readCursor(kind, call.params.cursor);
   const listers = kind === 'resource' ? derive(shelves.template, 'listers', () => listersOf(shelves.template)) : [];
   if (listers.length > 0) {

@@ -8,6 +8,7 @@ import { REVISION_NAMES, type Revision } from '../protocol/revisions.js';
 import { UNCACHED } from './cache-hints.js';
 import type { Call } from './call.js';
 import { complete, completionSubject } from './completions.js';
+import type { Core } from './core.js';
 import type { Kind } from './entries.js';
 import { list } from './lists.js';
 import { throughLayers } from './middleware.js';
@@ -42,6 +43,11 @@ const CAPABILITIES = {
   completions: {},
   logging: {},
 };
+
+function extensionsOf({ catalogue }: Core): object | undefined {
+  const names = [...catalogue.shelves.tool.entries.values()].flatMap(({ extension }) => extension ?? []);
+  return names.length > 0 ? Object.fromEntries(names.map((name) => [name, {}])) : undefined;
+}
 
 function invoke(kind: 'tool' | 'prompt', call: Call): Eventually<object> {
   const { name } = call.params;
@@ -94,7 +100,8 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
     'tools/call': {
       asks: true,
       failsAsResult: true,
-      subject: byName,
+      subject: ({ params, core }) =>
+        core.catalogue.shelves.tool.entries.get(params.name as string)?.companionOf ?? params.name,
       run: (call) => invoke('tool', call),
       adopt: toToolResult,
       downgrade: downgradeResult,
@@ -132,7 +139,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       stateless: true,
       run: ({ core }) => ({
         supportedVersions: REVISION_NAMES,
-        capabilities: CAPABILITIES,
+        capabilities: { ...CAPABILITIES, extensions: extensionsOf(core) },
         instructions: core.instructions,
         ...core.cache,
         _meta: { [META.server]: core.info },

@@ -29,7 +29,7 @@ export class McpServer<Vars = Record<string, unknown>> {
     options: ToolOptions<Input, Output>,
     handler: ToolHandler<NoInfer<Input>, NoInfer<Output>, Vars>,
   ): Handle {
-    return this.#add(defineTool(name, options as ToolOptions, handler as unknown as ToolHandler));
+    return this.#add(defineTool(name, options as unknown as ToolOptions, handler as unknown as ToolHandler));
   }
 
   /** Offers data under a URI, or under every URI that matches an RFC 6570 template. */

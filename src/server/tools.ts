@@ -3,9 +3,11 @@ import { ToolError } from '../protocol/errors.js';
 import { andThen, type Eventually } from '../protocol/eventually.js';
 import { wrapInObject } from '../schema/host-safe.js';
 import { type Accepted, CompiledSchema, compileArguments, type Parsed, type Schema } from '../schema/schema.js';
+import type { Call } from './call.js';
 import type { CombinedResult } from './content.js';
 import type { Context } from './context.js';
 import { describeItem, type ItemOptions, type ToolEntry } from './entries.js';
+import { EXTEND, type ToolExtension } from './extension.js';
 import { findHeaderParameters } from './header-parameters.js';
 import { checkOptions } from './options.js';
 import { type ToolResult, toCheckedResult, toToolResult } from './results.js';
@@ -17,6 +19,10 @@ export interface ToolOptions<Input = Schema, Output = Schema> extends ItemOption
   output?: Output;
   /** Hints by which hosts decide whether to ask the user before a call. */
   annotations?: ToolAnnotations;
+  /** An `App` from `tsugite/apps`, whose page the person sees while the model reads the result. */
+  app?: ToolExtension;
+  /** The path of the app's first page. Default: `/`, with the arguments as its query. */
+  page?: (input: Arguments<NoInfer<Input>>) => string;
 }
 
 /** The first parameter of a handler whose `input` is `Input`. */
@@ -34,7 +40,13 @@ export type ToolHandler<Input = Schema, Output = undefined, Vars = Record<string
 const HINTS = ['title', 'readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
 
 export function defineTool(name: string, options: ToolOptions, handler: ToolHandler): ToolEntry {
-  const { where, listing, ...base } = describeItem('tool', name, options, handler, ['input', 'output', 'annotations']);
+  const { where, listing, ...base } = describeItem('tool', name, options, handler, [
+    'input',
+    'output',
+    'annotations',
+    'app',
+    'page',
+  ]);
   const { annotations } = options;
   if (annotations !== undefined) checkOptions(annotations, HINTS, `${where}: annotations`);
   const notBoolean = Object.entries(annotations ?? {}).find(
@@ -50,17 +62,35 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
   const inputSchema = input?.json ?? { type: 'object', properties: {} };
   const outputSchema = output && (output.isObject ? output.json : wrapInObject(output.json, 'result'));
   const finish = output ? (value: unknown) => toCheckedResult(value, output, name) : toToolResult;
+  const { app, page } = options;
+  if (app !== undefined && typeof app?.[EXTEND] !== 'function')
+    throw new TypeError(`${where} needs an App from 'tsugite/apps' as its app.`);
+  if (page !== undefined && (!app || typeof page !== 'function'))
+    throw new TypeError(`${where}: page is a function of the input, and needs an app.`);
+
+  function parse(args: unknown, call: Call): Eventually<unknown> {
+    return andThen(input ? input.check(args) : { value: {} }, (checked) => {
+      if (!checked.issues) return checked.value;
+      throw new ToolError(`Invalid arguments for "${call.params.name}":\n- ${checked.lines.join('\n- ')}`);
+    });
+  }
+
   return {
     ...base,
     kind: 'tool',
     listing: { ...listing, inputSchema, outputSchema, annotations },
     headers: findHeaderParameters(inputSchema, where),
-    run: (args, call) =>
-      andThen(input ? input.check(args) : { value: {} }, (checked) => {
-        if (checked.issues)
-          throw new ToolError(`Invalid arguments for "${call.params.name}":\n- ${checked.lines.join('\n- ')}`);
+    expand: app && ((tool) => app[EXTEND](tool, page)),
+    parse,
+    run: (args, call, observe) =>
+      andThen(parse(args, call), (parsed) => {
         if (call.aborted) throw call.signal.reason;
-        return andThen(handler(checked.value as Arguments<Schema>, call.context), finish);
+        const returned = handler(parsed as Arguments<Schema>, call.context);
+        if (!observe) return andThen(returned, finish);
+        return andThen(returned, (value) => {
+          observe(parsed, value);
+          return finish(value);
+        });
       }),
   };
 }

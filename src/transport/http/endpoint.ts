@@ -11,6 +11,7 @@ import { Service } from '../../server/service.js';
 import { addHeaders, type Exchange, reject } from './exchange.js';
 import { Gate, type GateOptions } from './gate.js';
 import { type Accepts, checkMirroredHeaders, isJsonType, readAccept } from './headers.js';
+import { PAGES_PATH, servePage } from './pages.js';
 import { PostChannel } from './post-channel.js';
 import { type Session, Sessions } from './sessions.js';
 import { Streams } from './streams.js';
@@ -18,9 +19,11 @@ import { Streams } from './streams.js';
 export interface EndpointOptions extends GateOptions {
   /** The only path that is served. `serveHttp` defaults to `/mcp`; the handlers serve what is routed to them. */
   path?: string;
+  /** Also serves each app to browsers, at `/apps/<name>/`. */
+  pages?: boolean;
 }
 
-export const ENDPOINT_OPTIONS = ['path', 'hosts', 'origins', 'auth'];
+export const ENDPOINT_OPTIONS = ['path', 'pages', 'hosts', 'origins', 'auth'];
 
 const METHODS = 'POST, GET, DELETE, OPTIONS';
 
@@ -31,6 +34,7 @@ export class Endpoint {
   readonly #sessions: Sessions;
   readonly #streams = new Streams();
   readonly #path: string | undefined;
+  readonly #pages: boolean;
 
   constructor(server: AnyServer, options: EndpointOptions, where: string) {
     const core = coreOf(server, where);
@@ -43,6 +47,7 @@ export class Endpoint {
         `The ${scoped.kind} "${scoped.key}" has scopes, which cannot be checked over HTTP without auth.`,
       );
     this.#service = new Service(core, false);
+    this.#pages = options.pages === true;
     this.#gate = new Gate(options);
     this.#sessions = new Sessions(this.#service);
     this.#path = options.path?.replace(/\/$/, '');
@@ -51,7 +56,8 @@ export class Endpoint {
   handle(exchange: Exchange): void {
     if (!this.#gate.admits(exchange)) return;
     const { method, target } = exchange;
-    if (target !== this.#path && !this.#serves(target)) {
+    if (this.#pages && target.startsWith(PAGES_PATH)) exchange.delegate((request) => servePage(request, this.#service));
+    else if (target !== this.#path && !this.#serves(target)) {
       reject(
         exchange,
         404,

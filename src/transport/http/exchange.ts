@@ -30,6 +30,8 @@ export interface Exchange {
   /** A body is JSON, unless `extraHeaders` says otherwise. */
   respond(status: number, body?: string): void;
   stream(headers: Headers): Sink;
+  /** Hands the whole exchange to a web-standard handler. */
+  delegate(handler: (request: Request) => Promise<Response>): void;
   /** Calls back if the client goes away before the response has ended. */
   onAbort(listener: () => void): void;
 }

@@ -1,3 +1,4 @@
+import { readUpTo } from '../../protocol/body.js';
 import type { AnyServer } from '../../server/core.js';
 import { Endpoint, type EndpointOptions } from './endpoint.js';
 import type { Exchange, Headers, Sink } from './exchange.js';
@@ -62,7 +63,10 @@ class FetchExchange implements Exchange {
   read(limit: number, done: (text: string | undefined) => void): void {
     const declared = Number(this.header('content-length') ?? Number.NaN);
     if (declared > limit) done(undefined);
-    else (declared >= 0 ? this.request.text() : readUpTo(this.request, limit)).then(done).catch(this.reject);
+    else
+      (declared >= 0 ? this.request.text() : readUpTo(this.request.body, limit).then((blob) => blob?.text()))
+        .then(done)
+        .catch(this.reject);
   }
 
   respond(status: number, body?: string): void {
@@ -103,6 +107,10 @@ class FetchExchange implements Exchange {
     };
   }
 
+  delegate(handler: (request: Request) => Promise<Response>): void {
+    handler(this.request).then(this.resolve, this.reject);
+  }
+
   onAbort(listener: () => void): void {
     if (this.#gone || this.request.signal.aborted) queueMicrotask(listener);
     if (!this.#onAbort) {
@@ -118,17 +126,4 @@ class FetchExchange implements Exchange {
     this.#gone = true;
     for (const listener of this.#onAbort?.splice(0) ?? []) listener();
   }
-}
-
-/** Reads a body of unknown length, and gives up past the limit. */
-async function readUpTo({ body }: Request, limit: number): Promise<string | undefined> {
-  const decoder = new TextDecoder();
-  let text = '';
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > limit) return undefined;
-    text += decoder.decode(chunk, { stream: true });
-  }
-  return text + decoder.decode();
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AnyServer } from '../../server/core.js';
 import { Endpoint, type EndpointOptions } from './endpoint.js';
-import type { Exchange, Headers, Sink } from './exchange.js';
+import { type Exchange, type Headers, reject, type Sink } from './exchange.js';
 
 /** Handles a request of node:http, Express or Fastify. `body` is for a framework that has read it already. */
 export interface NodeHandler {
@@ -99,6 +99,18 @@ class NodeExchange implements Exchange {
         return response.writableLength;
       },
     };
+  }
+
+  delegate(handler: (request: Request) => Promise<Response>): void {
+    const { request, response } = this;
+    if (request.readableEnded) {
+      reject(this, 500, 'A body parser has read this request. Mount the handler ahead of it.');
+      return;
+    }
+    request.url = this.target;
+    void import('@hono/node-server').then(({ getRequestListener }) =>
+      getRequestListener(handler, { overrideGlobalObjects: false })(request, response),
+    );
   }
 
   onAbort(listener: () => void): void {

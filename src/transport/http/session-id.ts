@@ -1,5 +1,6 @@
 import type { ClientCapabilities } from '@modelcontextprotocol/client';
 import { decode, encodeURL } from 'js-base64';
+import { checksum } from '../../protocol/hash.js';
 import { isObject } from '../../protocol/json.js';
 import type { Peer } from '../../protocol/peer.js';
 import { findRevision } from '../../protocol/revisions.js';
@@ -53,11 +54,4 @@ function compact(capabilities: ClientCapabilities): object {
   return Object.fromEntries(
     Object.entries({ elicitation, sampling, roots, extensions }).map(([key, value]) => [key, outline(value)]),
   );
-}
-
-/** FNV-1a. */
-function checksum(text: string): string {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return (hash >>> 0).toString(36);
 }

@@ -1,0 +1,11 @@
+/** Reads a body of unknown length. It gives `undefined` as soon as that is past the limit. */
+export async function readUpTo(body: ReadableStream<Uint8Array> | null, limit: number): Promise<Blob | undefined> {
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > limit) return undefined;
+    chunks.push(chunk as Uint8Array<ArrayBuffer>);
+  }
+  return new Blob(chunks);
+}
