@@ -15,7 +15,7 @@ const samples = (page) => [...read(page).matchAll(/^```tsx?\n(.*?)^```/gms)].map
 /** A page's samples continue one another, until one imports McpServer again. */
 const programs = (page) =>
   samples(page)
-    .join('\0')
+    .join('\0\n')
     .split(/\0(?=[^\0]*^import \{[^}]*\bMcpServer\b)/m)
     .map((code) => code.replaceAll('\0', '\n'));
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
-import { ROOT } from './support/processes.js';
+import { ROOT, run } from './support/processes.js';
 
 const SRC = join(ROOT, 'src');
 
@@ -32,6 +32,22 @@ async function importsOf(entry) {
   });
   return [...new Set(Object.values(metafile.outputs)[0].imports.map(({ path }) => path))];
 }
+
+test('dist/apps.js needs only Hono', async () => {
+  expect((await importsOf('apps')).filter((path) => !/^hono\b/.test(path))).toEqual([]);
+});
+
+test('a server with no app loads nothing of apps', async () => {
+  const code = `
+    import { register } from 'node:module';
+    register('data:text/javascript,import fs from "node:fs"; export const load = (url, c, next) => (fs.writeSync(2, url + "\\\\n"), next(url, c))');
+    for (const entry of ['', '/http', '/stdio', '/fetch']) await import('tsugite' + entry);`;
+  const { stderr } = await run(process.execPath, ['--input-type=module', '-e', code]);
+  const loaded = stderr.match(/^file:.*/gm).map((url) => readFileSync(new URL(url), 'utf8'));
+  expect(loaded.join()).toContain('// src/server/dispatch.ts');
+  expect(loaded.join()).not.toMatch(/\/\/ src\/apps\//);
+  expect(stderr).not.toContain('node_modules');
+});
 
 test.each(['index', 'fetch'])('dist/%s.js needs neither Node nor any package', async (entry) => {
   expect(await importsOf(entry)).toEqual([]);

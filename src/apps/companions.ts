@@ -43,6 +43,11 @@ const WRITE_INPUT = {
   required: ['method', 'path'],
 };
 
+/** Any other host would offer a companion to its model, as Gemini CLI does. It still answers them. */
+function showsApps({ peer }: Call): boolean {
+  return peer.revision.itemMeta && peer.capabilities.extensions?.[EXTENSION] !== undefined;
+}
+
 /**
  * All that `app:` on a tool declares. Each tool gets its own document and companions, so that a view knows
  * its tool even where the host tells it nothing, and each companion has exactly one tool's guards.
@@ -82,6 +87,7 @@ export function expandTool(tool: ToolEntry, showing: Showing): Entry[] {
       ...entry,
       ...guards,
       companionOf: tool.key,
+      shownTo: showsApps,
       async run(args, call) {
         const asked = (await entry.parse(args, call)) as PageRequest;
         const text =

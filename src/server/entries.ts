@@ -38,6 +38,8 @@ interface BaseEntry {
   readonly layers: readonly Layer[];
   /** It answers, but no list shows it. */
   readonly unlisted?: boolean;
+  /** Whether a caller's lists show it. Entries that share a rule should share one function, as each is run for each list. */
+  readonly shownTo?: (call: Call) => boolean;
   /** The protocol extension that it makes the server advertise. */
   readonly extension?: string;
 }

@@ -3,6 +3,7 @@ import { invalidParams } from '../protocol/errors.js';
 import type { Eventually } from '../protocol/eventually.js';
 import type { JsonObject } from '../protocol/json.js';
 import { LIMITS } from '../protocol/limits.js';
+import type { CacheHints } from './cache-hints.js';
 import type { Call } from './call.js';
 import type { Shelf } from './catalogue.js';
 import type { Entry, Kind, TemplateEntry } from './entries.js';
@@ -21,7 +22,10 @@ interface Row {
   readonly json: string;
 }
 
-/** Answers a list request. Items are serialised once per revision, and so is the first page. */
+/** Bounds the memory of lists that differ by caller. */
+const MOST_DERIVED = 64;
+
+/** Answers a list request. Items are serialised once for all callers who see the same, and so is the first page. */
 export function list(kind: Kind, call: Call): Eventually<object> {
   const { shelves } = call.core.catalogue;
   const shelf = shelves[kind] as Shelf<Entry>;
@@ -30,21 +34,28 @@ export function list(kind: Kind, call: Call): Eventually<object> {
     place,
     json: JSON.stringify(downgrade(kind === 'tool' ? 'tool' : 'item', listing, revision)),
   });
-  const rows = derive(shelf, revision, () =>
-    [...shelf.places]
-      // Without `_meta`, nothing would tell the host to keep a companion from the model.
-      .filter(([entry]) => revision.itemMeta || !('companionOf' in entry))
-      .map(([entry, place]) => toRow(entry.listing, place)),
-  );
+  const rules = derive(shelf, 'rules', () => [
+    ...new Set([...shelf.places.keys()].flatMap(({ shownTo }) => shownTo ?? [])),
+  ]);
+  const passed = rules.map((rule) => rule(call));
+  const hints = rules.length > 0 ? { ...call.core.cache, cacheScope: 'private' as const } : call.core.cache;
+  const view = `${revision.name} ${passed.map(Number).join('')}`;
+  if (shelf.derived.size > MOST_DERIVED) shelf.derived.clear();
+  const rows = derive(shelf, `rows ${view}`, () => {
+    const failed = new Set<unknown>(rules.filter((_, at) => !passed[at]));
+    return [...shelf.places]
+      .filter(([entry]) => !failed.has(entry.shownTo))
+      .map(([entry, place]) => toRow(entry.listing, place));
+  });
   const after = readCursor(kind, call.params.cursor);
   const listers = kind === 'resource' ? derive(shelves.template, 'listers', () => listersOf(shelves.template)) : [];
   if (listers.length > 0) {
     return Promise.all(listers.map((entry) => listedBy(entry, call))).then((found) => {
       const more = found.flat().map((listing, at) => toRow(listing, shelf.added + 1 + at));
-      return page(kind, [...rows, ...more], after, call);
+      return page(kind, [...rows, ...more], after, call, hints);
     });
   }
-  return after > 0 ? page(kind, rows, after, call) : derive(shelf, revision.name, () => page(kind, rows, 0, call));
+  return after > 0 ? page(kind, rows, after, call, hints) : derive(shelf, view, () => page(kind, rows, 0, call, hints));
 }
 
 function derive<T>({ derived }: Pick<Shelf<Entry>, 'derived'>, key: unknown, make: () => T): T {
@@ -68,7 +79,7 @@ function readCursor(kind: Kind, cursor: unknown): number {
   throw invalidParams('The cursor is not one that this list gave. Start again without one.');
 }
 
-function page(kind: Kind, rows: readonly Row[], after: number, { core, peer }: Call): Encoded {
+function page(kind: Kind, rows: readonly Row[], after: number, { core, peer }: Call, hints: CacheHints): Encoded {
   const items: string[] = [];
   // A character takes at most three bytes, so a page always fits in a reply.
   let room = Math.min(LIMITS.pageBytes, core.limits.resultBytes) / 3;
@@ -84,6 +95,6 @@ function page(kind: Kind, rows: readonly Row[], after: number, { core, peer }: C
     items.push(json);
     last = place;
   }
-  const rest = JSON.stringify({ nextCursor, ...(peer.revision.stateless && core.cache) }).slice(1);
+  const rest = JSON.stringify({ nextCursor, ...(peer.revision.stateless && hints) }).slice(1);
   return new Encoded(`{"${FIELDS[kind]}":[${items.join(',')}]${rest === '}' ? '' : ','}${rest}`);
 }

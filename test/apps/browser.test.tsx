@@ -139,7 +139,7 @@ describe.each([['a browser', undefined], ...Object.entries(HOSTS)])('in %s', (_,
     await textOf(view.locator('#loads')).toBe('1');
     await click('refresh');
     await view.locator('#loads', { hasText: '2' }).waitFor();
-    await view.getByText('link').click();
+    await view.getByText('echo page').click();
     await textOf(body).toBe('GET linked');
   });
 

@@ -80,7 +80,7 @@ const PAGES = {
   ),
   links: (
     <>
-      <a href="/echo?text=linked">link</a>
+      <a href="/echo?text=linked">echo page</a>
       <a href="/file">save</a>
       <img src="/pixel" alt="pixel" />
       <Button hx-post="/reply/refresh">refresh</Button>

@@ -1,6 +1,7 @@
 import type { Child } from 'hono/jsx';
 import { shorten } from '../../schema/issues.js';
 import type { JSX } from '../jsx-runtime.js';
+import { classes } from './basics.js';
 
 export interface Point {
   label: string;
@@ -28,6 +29,9 @@ interface Mark {
 
 const MOST_LABELS = 12;
 const MOST_DOTS = 60;
+/** How many characters of labels fit under a chart, at the two widths that the style sheet tells apart. */
+const NARROW = 32;
+const MEDIUM = 56;
 
 const percent = (number: number): string => `${Number(number.toFixed(2))}%`;
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
@@ -65,10 +69,13 @@ function chart(
   }));
   const tickTexts = ticks.map((tick) => format?.(tick) ?? compact.format(tick));
   const every = Math.ceil(data.length / MOST_LABELS);
-  const shown = Math.ceil(data.length / every);
+  const labels = data.flatMap(({ label: name }, index) => (index % every === 0 ? { name: String(name), index } : []));
+  const longest = Math.max(7, Math.floor(40 / labels.length));
+  const needed = labels.length * (1 + Math.min(longest, Math.max(...labels.map(({ name }) => name.length))));
+  const fitsIn = (characters: number, at: number): boolean => at % Math.ceil(needed / characters) === 0;
   const gutter = Math.max(...tickTexts.map((text) => text.length));
   return (
-    <figure class="t-chart" style={`--t-gutter:${gutter}ch`} data-dense={shown > 6 || undefined}>
+    <figure class="t-chart" style={`--t-gutter:${gutter}ch`}>
       <svg
         role="img"
         aria-label={`${label}. ${shorten(
@@ -91,13 +98,16 @@ function chart(
         ))}
         {draw(marks, yOf(0))}
         <g class="t-labels" text-anchor="middle">
-          {data.map((point, index) =>
-            index % every === 0 ? (
-              <text x={percent(xOf(index))} y="100%" dy="18">
-                {shorten(String(point.label), Math.max(7, Math.floor(40 / shown)))}
-              </text>
-            ) : undefined,
-          )}
+          {labels.map(({ name, index }, at) => (
+            <text
+              x={percent(xOf(index))}
+              y="100%"
+              dy="18"
+              class={classes(!fitsIn(NARROW, at) && 't-not-narrow', !fitsIn(MEDIUM, at) && 't-not-medium') || undefined}
+            >
+              {shorten(name, longest)}
+            </text>
+          ))}
         </g>
       </svg>
     </figure>

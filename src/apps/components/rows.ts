@@ -25,13 +25,19 @@ export function cellText(value: unknown): string {
   if (typeof value === 'string') return value;
   if (value == null) return '';
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
-  if (value instanceof Date)
-    return (value.toJSON() ?? '').replace(/T00:00:00.000Z$/, '').replace(/T(\d\d:\d\d).*/, ' $1 UTC');
+  if (value instanceof Date) return Number.isNaN(value.getTime()) ? '' : dateText(value);
   if (Array.isArray(value)) return value.map(cellText).join(', ');
   if (typeof value !== 'object' || Object.getPrototypeOf(value) !== Object.prototype) return String(value);
   return Object.entries(value)
     .map(([key, part]) => `${key}: ${cellText(part)}`)
     .join(', ');
+}
+
+/** A search writes every date, and `toISOString` takes several times as long. */
+function dateText(date: Date): string {
+  const two = (part: number): string => (part < 10 ? `0${part}` : `${part}`);
+  const day = `${date.getUTCFullYear()}-${two(date.getUTCMonth() + 1)}-${two(date.getUTCDate())}`;
+  return date.getTime() % 86_400_000 === 0 ? day : `${day} ${two(date.getUTCHours())}:${two(date.getUTCMinutes())} UTC`;
 }
 
 /** Searches, sorts and pages an array. Only `keys` are searched, so a hidden field gives nothing away. */
@@ -43,11 +49,11 @@ export function queryArray<Row>(
   let rows = all;
   for (const word of new Set(search.split(/\s+/).filter(Boolean))) {
     const pattern = new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
-    const numeric = /^[\d.-]+$/.test(word);
+    const numeric = /^[\d.:-]+$/.test(word);
     rows = rows.filter((row) =>
       keys.some((key) => {
         const value = (row as Fields)[key];
-        return (numeric || typeof value !== 'number') && pattern.test(cellText(value));
+        return (numeric || !(typeof value === 'number' || value instanceof Date)) && pattern.test(cellText(value));
       }),
     );
   }
