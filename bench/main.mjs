@@ -1,6 +1,7 @@
 // Usage: npm run bench [-- PATTERN], where the pattern picks workloads by their titles.
 import { availableParallelism, cpus } from 'node:os';
 import { timeApps } from './apps.mjs';
+import { timeLog } from './log.mjs';
 import { comparePeers } from './peers.mjs';
 
 const pattern = new RegExp(process.argv[2] ?? '', 'i');
@@ -9,3 +10,4 @@ const wanted = (title) => pattern.test(title);
 console.log(`Node ${process.versions.node} on ${availableParallelism()} cores of ${cpus()[0].model}`);
 await comparePeers(wanted);
 await timeApps(wanted);
+await timeLog(wanted);

@@ -8,7 +8,8 @@ const PEERS = { sdk2: 'SDK 2', sdk1: 'SDK 1', tmcp: 'tmcp', fastmcp: 'fastmcp' }
 const LEGACY_ONLY = ['sdk1', 'fastmcp'];
 
 export const serverFile = (name) => fileURLToPath(new URL(`servers/${name}.mjs`, import.meta.url));
-const commandOf = (server, transport, tools = 20) => [process.execPath, serverFile(server), transport, tools];
+export const BIN = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
+export const commandOf = (server, transport, tools = 20) => [process.execPath, serverFile(server), transport, tools];
 
 export const call = (name, args, expected) => ({ method: 'tools/call', params: { name, arguments: args }, expected });
 export const ADD = call('add', { a: 40, b: 2 }, '"text":"42"');

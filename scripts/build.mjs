@@ -22,19 +22,16 @@ const assets = {
   APP_PAGE_JS: 'src/apps/browser/page.ts',
   APP_CSS: 'src/apps/browser/style.css',
 };
+const forBrowser = {
+  bundle: true,
+  minify: true,
+  metafile: true,
+  target: ['chrome123', 'firefox128', 'safari18'],
+  tsconfigRaw: {},
+  logLevel: 'warning',
+};
 const browserBuilds = await Promise.all(
-  Object.values(assets).map((file) =>
-    build({
-      entryPoints: [file],
-      bundle: true,
-      minify: true,
-      write: false,
-      metafile: true,
-      target: ['chrome123', 'firefox128', 'safari18'],
-      tsconfigRaw: {},
-      logLevel: 'warning',
-    }),
-  ),
+  Object.values(assets).map((file) => build({ ...forBrowser, entryPoints: [file], write: false })),
 );
 const constants = Object.keys(assets).map((name, at) => [
   name,
@@ -66,6 +63,15 @@ const builds = await Promise.all([
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
+  }),
+  build({
+    ...forBrowser,
+    entryPoints: ['src/devhost/browser/main.tsx', 'src/devhost/browser/index.html'],
+    outdir: 'dist/devhost',
+    format: 'esm',
+    loader: { '.html': 'copy' },
+    jsx: 'automatic',
+    jsxImportSource: 'preact',
   }),
 ]);
 chmodSync('dist/cli.js', 0o755);

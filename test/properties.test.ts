@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { LineSplitter, TOO_LONG } from '../src/protocol/lines.js';
 import { Locator } from '../src/schema/locate.js';
 import { repair } from '../src/schema/repair.js';
 import { normalizeUri, UriTemplate } from '../src/server/uri-template.js';
 import { mintSessionId, readSessionId } from '../src/transport/http/session-id.js';
-import { LineSplitter, TOO_LONG } from '../src/transport/stdio/lines.js';
 import { listening, newServer, rawClient } from './support/wire.js';
 
 // To search for longer: FUZZ_RUNS=100000 FUZZ_SEED=7 npm test -- properties

@@ -1,37 +1,9 @@
-import type { Client, Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/client';
+import { readLists } from '../client/lists.js';
 import { connectTarget, disconnect } from '../client/target.js';
-import { CODES } from '../protocol/errors.js';
 import { isObject } from '../protocol/json.js';
 import { branchesOf, choicesOf, type JsonSchema, type SubSchema, typesOf } from '../schema/json-schema.js';
 import { readTarget } from './targets.js';
 import { print, printable, styled } from './terminal.js';
-
-export interface Lists {
-  tools: Tool[];
-  resources: Resource[];
-  resourceTemplates: ResourceTemplateType[];
-  prompts: Prompt[];
-}
-
-/** Every page of each list that the server has. */
-export async function readLists(client: Client): Promise<Lists> {
-  const offered = client.getServerCapabilities() ?? {};
-  const unlessMissing = (error: { code?: unknown }): undefined => {
-    if (error.code !== CODES.methodNotFound) throw error;
-  };
-  const [tools, resources, templates, prompts] = await Promise.all([
-    offered.tools && client.listTools(),
-    offered.resources && client.listResources().catch(unlessMissing),
-    offered.resources && client.listResourceTemplates().catch(unlessMissing),
-    offered.prompts && client.listPrompts(),
-  ]);
-  return {
-    tools: tools?.tools ?? [],
-    resources: resources?.resources ?? [],
-    resourceTemplates: templates?.resourceTemplates ?? [],
-    prompts: prompts?.prompts ?? [],
-  };
-}
 
 export async function list(
   word: string | undefined,

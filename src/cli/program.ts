@@ -23,6 +23,15 @@ function protocol(): Option {
   );
 }
 
+function logFile(): Option {
+  return new Option('--log <file>', 'append every message to this wire log');
+}
+
+function seconds(text: string): number {
+  if (Number(text) > 0 && Number(text) <= 86_400) return Number(text);
+  throw new InvalidArgumentError('Give a number of seconds, up to a day.');
+}
+
 /** Declares every command. Each one's code is loaded only when it runs. `rest` is what came after `--`. */
 export function buildProgram(rest: string[]): Command {
   const program = new Command('tsugite')
@@ -41,6 +50,8 @@ export function buildProgram(rest: string[]): Command {
     .option('--allow-host <name>', 'a name that clients reach the server by (repeatable)', repeated)
     .option('--allow-origin <origin>', 'a web page that may call the server (repeatable)', repeated)
     .addOption(new Option('--auth <mode>', 'let anyone who can reach the server use it').choices(['none']))
+    .addOption(logFile())
+    .addOption(new Option('--for-dev-host').hideHelp())
     .addHelpText(
       'after',
       examples('run server.ts', 'run server.ts --http 3000', 'run server.ts -- --an-option-of-the-server'),
@@ -76,6 +87,52 @@ export function buildProgram(rest: string[]): Command {
         ),
     )
     .action(async (words, options) => (await import('./call.js')).call(words, options, rest));
+
+  program
+    .command('dev')
+    .description('try a server in a browser, and see every message')
+    .argument('[target]', 'a server, or a saved wire log')
+    .option('--port <port>', 'the port of the page', port, 5725)
+    .addOption(protocol())
+    .addOption(logFile())
+    .option('--no-open', 'do not open a browser')
+    .addHelpText('after', TARGETS + examples('dev server.ts', 'dev -- python server.py', 'dev wire.jsonl'))
+    .action(async (target, options) => (await import('./dev.js')).dev(target, options, rest));
+
+  program
+    .command('tap')
+    .description('record any stdio server, passing its bytes through unchanged')
+    .usage('--log <file> -- <command...>')
+    .addOption(logFile().makeOptionMandatory())
+    .addHelpText('after', examples('tap --log wire.jsonl -- python server.py'))
+    .action(async (options) => (await import('./tap.js')).tap(options, rest));
+
+  program
+    .command('log')
+    .description('print a wire log')
+    .argument('<file>')
+    .option('-f, --follow', 'keep printing as it grows')
+    .option('--method <method>', 'only these requests, with their replies (repeatable)', repeated)
+    .option('--tool <name>', 'only calls of this tool (repeatable)', repeated)
+    .option('--errors', 'only what failed')
+    .option('--pretty', 'indent the JSON')
+    .addHelpText('after', examples('log wire.jsonl --follow', 'log wire.jsonl --tool add --errors'))
+    .action(async (file, options) => (await import('./log.js')).log(file, options));
+
+  program
+    .command('replay')
+    .description('send a recorded conversation again; the exit code is 1 if a reply changed')
+    .argument('<file>', 'a wire log')
+    .argument('[target]')
+    .option('--ignore <path>', 'a field that may differ, by the end of its path (repeatable)', repeated)
+    .option('--timeout <seconds>', 'how long to wait for each reply', seconds, 60)
+    .option('-y, --yes', 'run tools that are not marked read-only, without asking')
+    .addHelpText(
+      'after',
+      TARGETS +
+        examples('replay wire.jsonl server.ts', "replay wire.jsonl server.ts --yes --ignore 'orders.*.createdAt'"),
+    )
+    .action(async (file, target, options) => (await import('./replay.js')).replay(file, target, options, rest));
 
   return program;
 }

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { findSource, load, prepare } from '../loader/load.js';
 import { importEntry, packageFor } from '../loader/package.js';
 import type { AnyServer } from '../server/core.js';
@@ -11,6 +12,8 @@ export interface RunOptions {
   allowHost?: string[];
   allowOrigin?: string[];
   auth?: 'none';
+  log?: string;
+  forDevHost?: boolean;
 }
 
 export async function run(file: string, options: RunOptions, serverArguments: string[]): Promise<void> {
@@ -19,9 +22,14 @@ export async function run(file: string, options: RunOptions, serverArguments: st
     throw new Error('--pages, --host, --allow-host, --allow-origin and --auth need --http.');
   const source = findSource(file);
   if (port === undefined) guardStdout();
+  // Through the environment, so that it also reaches a file that serves itself.
+  if (options.log !== undefined) process.env.TSUGITE_LOG = resolve(options.log);
   // The file sees the command line that `node file` would give it.
   process.argv.splice(1, Number.POSITIVE_INFINITY, source, ...serverArguments);
   const server = await loadServer(source);
+  const served = server ?? [...serving().values()][0];
+  if (options.forDevHost && served)
+    return (await import('../devhost/child.js')).serveForDevHost(served, packageFor(source));
   if (serving().size > 0) {
     if (port !== undefined) console.error(`tsugite: ${file} serves itself, so --http has no effect.`);
     return;

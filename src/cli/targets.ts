@@ -1,10 +1,6 @@
-import { join } from 'node:path';
 import type { Target } from '../client/target.js';
 import { findSource, prepare, SOURCE_FILE } from '../loader/load.js';
-import { OWN_ROOT } from '../loader/package.js';
-
-/** This command line's own script. */
-export const BIN = join(OWN_ROOT, 'dist', 'cli.js');
+import { BIN } from '../loader/package.js';
 
 /** The server that the user named: by `word`, or by the command after `--`. */
 export async function readTarget(word: string | undefined, [command, ...args]: string[]): Promise<Target> {

@@ -4,19 +4,23 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { StdioClientTransport, type StdioServerParameters } from '@modelcontextprotocol/client/stdio';
 import { messageOf } from '../protocol/errors.js';
 import { VERSION } from '../version.js';
+import type { Observer } from '../wirelog/record.js';
+import { observedFetch } from './observed-fetch.js';
+import { type Program, ProgramTransport } from './program.js';
 import { pinRevision } from './revision.js';
 
 /** A server to reach: at a URL, or by starting a program. */
-export type Target = { url: string; headers?: Record<string, string> } | StdioServerParameters;
+export type Target = { url: string; headers?: Record<string, string> } | Program;
 
-export interface TargetOptions extends Pick<ClientOptions, 'capabilities'> {
+export interface TargetOptions extends Pick<ClientOptions, 'capabilities' | 'listChanged'> {
   /** Default: the newest revision that the server speaks. */
   protocol?: string;
+  /** Is told each message, and each line of a program's stderr. */
+  observe?: Observer;
   /** Sets the client's handlers before it connects. */
-  prepare?(client: Client): void;
+  prepare?(client: Client, transport: Transport): void;
 }
 
 /** Timers cannot wait longer. A person decides when to give up. */
@@ -25,31 +29,32 @@ export const NO_TIMEOUT = 2 ** 31 - 1;
 /** An older server may ignore `server/discover`. After this long it is sent `initialize`. */
 const PROBE_MS = 5000;
 
-/** The client probes the base class on a second copy of the program, which would run its start-up twice. */
-class SingleProcessTransport extends StdioClientTransport {}
-
 export function describeTarget(target: Target): string {
   return 'url' in target ? target.url : [target.command, ...(target.args ?? [])].join(' ');
 }
 
-export function transportFor(target: Target): Transport {
-  if (!('url' in target)) return new SingleProcessTransport(target);
-  return new StreamableHTTPClientTransport(new URL(target.url), { requestInit: { headers: target.headers } });
+export function transportFor(target: Target, observe?: Observer): Transport {
+  if (!('url' in target)) return new ProgramTransport(target, observe);
+  return new StreamableHTTPClientTransport(new URL(target.url), {
+    requestInit: { headers: target.headers },
+    fetch: observe && ((url, init) => observedFetch(observe, url, init)),
+  });
 }
 
 /** Connects the official client to any server, of either era. */
 export async function connectTarget(
   target: Target,
-  { protocol, capabilities, prepare }: TargetOptions = {},
+  { protocol, prepare, observe, ...options }: TargetOptions = {},
 ): Promise<Client> {
   async function attempt(negotiation: ClientOptions): Promise<Client> {
     const client = new Client(
       { name: 'tsugite', version: VERSION },
-      { ...negotiation, capabilities, listMaxPages: 100_000 },
+      { ...negotiation, ...options, listMaxPages: 100_000, inputRequired: { maxRounds: 1000 } },
     );
-    prepare?.(client);
-    await client.connect(transportFor(target)).catch(async (error: unknown) => {
-      await client.close();
+    const transport = transportFor(target, observe);
+    prepare?.(client, transport);
+    await client.connect(transport).catch(async (error: unknown) => {
+      await transport.close();
       throw error;
     });
     return client;

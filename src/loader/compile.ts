@@ -69,7 +69,8 @@ export async function bundle(options: BuildOptions): Promise<{ text: string; map
         : one,
     );
     const report = await formatMessages(plain, { kind: 'error', color: false });
-    throw new Error(`The server does not compile.\n\n${report.join('').trimEnd()}`);
+    const files = errors.flatMap(({ location }) => (location ? resolve(location.file) : []));
+    throw Object.assign(new Error(`The server does not compile.\n\n${report.join('').trimEnd()}`), { files });
   }
 }
 

@@ -6,6 +6,9 @@ import { foldersAbove } from './cache.js';
 /** The folder of this copy of the package. Every built file is directly in its `dist`. */
 export const OWN_ROOT = fileURLToPath(new URL('..', import.meta.url));
 
+/** This command line's own script. */
+export const BIN = join(OWN_ROOT, 'dist', 'cli.js');
+
 /** The copy that a user's file gets: the one that its project installed, or else this one. */
 export function packageFor(file: string): string {
   const installed = foldersAbove(file)

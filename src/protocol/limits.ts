@@ -10,6 +10,8 @@ export interface Limits {
   questionMs: number;
   /** How many handlers may wait for an answer at once. */
   waitingCalls: number;
+  /** The size in bytes at which a wire log stops growing. */
+  logBytes: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -17,6 +19,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   resultBytes: 10 * MiB,
   questionMs: 10 * 60_000,
   waitingCalls: 1000,
+  logBytes: 1024 * MiB,
 };
 
 /** The limits that are fixed. The table in docs/reference.md explains each. */

@@ -8,22 +8,24 @@ import { type AnyServer, coreOf } from '../../server/core.js';
 import { dispatch } from '../../server/dispatch.js';
 import { checkOptions } from '../../server/options.js';
 import { Service } from '../../server/service.js';
+import { type LogOption, type Recorder, recorderFor } from '../../wirelog/recorder.js';
 import { addHeaders, type Exchange, reject } from './exchange.js';
 import { Gate, type GateOptions } from './gate.js';
 import { type Accepts, checkMirroredHeaders, isJsonType, readAccept } from './headers.js';
 import { PAGES_PATH, servePage } from './pages.js';
 import { PostChannel } from './post-channel.js';
+import { record } from './recorded.js';
 import { type Session, Sessions } from './sessions.js';
 import { Streams } from './streams.js';
 
-export interface EndpointOptions extends GateOptions {
+export interface EndpointOptions extends GateOptions, LogOption {
   /** The only path that is served. `serveHttp` defaults to `/mcp`; the handlers serve what is routed to them. */
   path?: string;
   /** Also serves each app to browsers, at `/apps/<name>/`. */
   pages?: boolean;
 }
 
-export const ENDPOINT_OPTIONS = ['path', 'pages', 'hosts', 'origins', 'auth'];
+export const ENDPOINT_OPTIONS = ['path', 'pages', 'hosts', 'origins', 'auth', 'log'];
 
 const METHODS = 'POST, GET, DELETE, OPTIONS';
 
@@ -35,6 +37,7 @@ export class Endpoint {
   readonly #streams = new Streams();
   readonly #path: string | undefined;
   readonly #pages: boolean;
+  readonly #recorder: Recorder | undefined;
 
   constructor(server: AnyServer, options: EndpointOptions, where: string) {
     const core = coreOf(server, where);
@@ -49,6 +52,7 @@ export class Endpoint {
     this.#service = new Service(core, false);
     this.#pages = options.pages === true;
     this.#gate = new Gate(options);
+    this.#recorder = recorderFor(options.log, core.limits.logBytes);
     this.#sessions = new Sessions(this.#service);
     this.#path = options.path?.replace(/\/$/, '');
   }
@@ -81,6 +85,7 @@ export class Endpoint {
     await this.#service.drain();
     this.#sessions.close();
     this.#streams.close();
+    this.#recorder?.close();
   }
 
   #serves(target: string): boolean {
@@ -91,6 +96,7 @@ export class Endpoint {
   }
 
   #post(exchange: Exchange): void {
+    if (this.#recorder) record(exchange, this.#recorder);
     const accepts = readAccept(exchange.header('accept'));
     if (!accepts.json && !accepts.stream) {
       reject(exchange, 406, 'The Accept header must allow application/json or text/event-stream.');
@@ -176,6 +182,7 @@ export class Endpoint {
 
   /** A GET resumes the stream that `Last-Event-ID` names, or opens the session's own. */
   #listen(exchange: Exchange, session: Session): void {
+    if (this.#recorder) record(exchange, this.#recorder);
     const lastEventId = exchange.header('last-event-id') ?? '';
     const [stream, after] = this.#streams.find(session, lastEventId);
     if (stream?.canResume(after)) {

@@ -1,11 +1,10 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import type { AnyServer } from '../../server/core.js';
 import { checkOptions } from '../../server/options.js';
 import { markServing } from '../serving.js';
 import { ENDPOINT_OPTIONS, Endpoint, type EndpointOptions } from './endpoint.js';
 import { isLoopback, needsAuth } from './gate.js';
+import { listen } from './listen.js';
 import { nodeHandler } from './node.js';
 
 export interface HttpOptions extends EndpointOptions {
@@ -34,14 +33,9 @@ export async function serveHttp(server: AnyServer, options: HttpOptions = {}): P
   if (!isLoopback(host) && rest.auth === undefined)
     throw new TypeError(needsAuth(`Listening on ${host || 'every interface'}`));
   const handler = nodeHandler(new Endpoint(server, { ...rest, path }, 'serveHttp()'));
-  markServing('http');
-  const listener = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler).listen(port, host);
-  await once(listener, 'listening').catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'EADDRINUSE'
-      ? new Error(`Port ${port} is in use. Stop the program that has it, or choose another port.`)
-      : error;
-  });
-  const bound = listener.address() as AddressInfo;
+  markServing('http', server);
+  const listener = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler);
+  const bound = await listen(listener, port, host);
   const address = /^(?:0\.0\.0\.0|::)$/.test(bound.address) ? '127.0.0.1' : bound.address;
   let closed: Promise<void> | undefined;
 

@@ -1,15 +1,19 @@
+import { ProtocolError } from '../../protocol/errors.js';
 import { parse, tooLarge } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
+import { type Line, LineSplitter, TOO_LONG } from '../../protocol/lines.js';
 import { anonymousPeer } from '../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
 import type { Channel } from '../../server/call.js';
 import { Connection } from '../../server/connection.js';
 import { type AnyServer, coreOf } from '../../server/core.js';
 import { dispatch, refuse } from '../../server/dispatch.js';
+import { checkOptions } from '../../server/options.js';
 import { Service } from '../../server/service.js';
+import type { Observer } from '../../wirelog/record.js';
+import { type LogOption, recorderFor } from '../../wirelog/recorder.js';
 import { markServing } from '../serving.js';
 import { guardStdout } from './guard.js';
-import { type Line, LineSplitter, TOO_LONG } from './lines.js';
 
 /** Replies are joined into one write, up to about this many characters. */
 const WRITE_AT = 64 * 1024;
@@ -18,10 +22,12 @@ const WRITE_AT = 64 * 1024;
 const FLUSH_MS = 1000;
 
 /** Serves on stdin and stdout. The process exits when the host closes either, or sends SIGTERM or SIGINT. */
-export function serveStdio(server: AnyServer): void {
+export function serveStdio(server: AnyServer, options: LogOption = {}): void {
   const core = coreOf(server, 'serveStdio()');
-  if (!markServing('stdio')) throw new Error('This process already serves on stdio. Combine servers with mount().');
-  new Pipe(new Service(core, true)).start();
+  checkOptions(options, ['log'], 'serveStdio()');
+  if (!markServing('stdio', server))
+    throw new Error('This process already serves on stdio. Combine servers with mount().');
+  new Pipe(new Service(core, true), recorderFor(options.log, core.limits.logBytes)?.observer()).start();
 }
 
 class Pipe implements Channel {
@@ -40,7 +46,10 @@ class Pipe implements Channel {
   #outputBroken = false;
   #closing = false;
 
-  constructor(service: Service) {
+  constructor(
+    service: Service,
+    readonly observe: Observer | undefined,
+  ) {
     this.#connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
     this.#connection.push = (json) => this.send(json);
     this.#splitter = new LineSplitter(service.core.limits.messageBytes);
@@ -76,6 +85,7 @@ class Pipe implements Channel {
 
   reply(json?: string): void {
     if (json === undefined) return;
+    this.observe?.('server', json, true);
     this.#out += `${json}\n`;
     if (this.#out.length >= WRITE_AT) this.#flush();
     if (this.#flushPlanned) return;
@@ -93,8 +103,14 @@ class Pipe implements Channel {
     this.#flushPlanned = true;
     while (next < queue.length && !this.#blocked) {
       const line = queue[next++] as Line;
-      if (line === TOO_LONG) refuse(undefined, tooLarge(this.#splitter.limit), this.#connection, this);
-      else if (line.charCodeAt(0) === 0x7b || line.trim()) dispatch(parse(line), line, this.#connection, this);
+      if (line === TOO_LONG) {
+        this.observe?.('note', 'A message was over the size limit.', false);
+        refuse(undefined, tooLarge(this.#splitter.limit), this.#connection, this);
+      } else if (line.charCodeAt(0) === 0x7b || line.trim()) {
+        const message = parse(line);
+        this.observe?.('client', line, !(message instanceof ProtocolError));
+        dispatch(message, line, this.#connection, this);
+      }
     }
     this.#plannedFlush();
     this.#lines = next < queue.length ? queue : [];

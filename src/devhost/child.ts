@@ -1,0 +1,16 @@
+import { importEntry } from '../loader/package.js';
+import { messageOf } from '../protocol/errors.js';
+import type { AnyServer } from '../server/core.js';
+import { serving } from '../transport/serving.js';
+
+/** Starts the line on stderr that tells the host where `/mcp` leads, or else why it leads nowhere. */
+export const ENDPOINT_MARK = 'tsugite-dev-endpoint ';
+
+/** In the server's process: serves the page on stdio and real hosts over HTTP, so that both see the same state. */
+export async function serveForDevHost(server: AnyServer, root: string): Promise<void> {
+  const { serveStdio } = await importEntry<typeof import('../transport/stdio/index.js')>(root, 'tsugite/stdio');
+  if (!serving().has('stdio')) serveStdio(server);
+  const { serveHttp } = await importEntry<typeof import('../transport/http/index.js')>(root, 'tsugite/http');
+  const told = await serveHttp(server, { port: 0 }).then(({ url }) => url, messageOf);
+  process.stderr.write(`\n${ENDPOINT_MARK}${told}\n`);
+}
