@@ -41,7 +41,7 @@ export class App<Vars = Record<string, unknown>, E extends Env = Record<never, n
 /** Hands the request to routes as `c.var.mcp`, and to components through JSX context. */
 async function provideRequest(c: HonoContext, next: Next): Promise<void> {
   c.set('mcp', describeVisit(visits.get(c.req.raw) ?? { actions: [] }));
-  const value = { method: c.req.method, url: new URL(c.req.url), tables: 0 };
+  const value = { method: c.req.method, url: new URL(c.req.url), tables: 0, tabs: 0 };
   const { html } = c;
   // This serves JSX on every runtime.
   c.html = ((content: unknown, ...rest: []) =>

@@ -54,8 +54,9 @@ export function describeVisit({ call, inBrowser, input, result, actions }: Visit
 export interface Rendering {
   readonly method: string;
   readonly url: URL;
-  /** How many tables have been given an id. */
+  /** How many of each have been given an id. */
   tables: number;
+  tabs: number;
 }
 
 export const RenderingContext = createContext<Rendering | undefined>(undefined);

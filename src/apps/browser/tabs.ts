@@ -6,8 +6,10 @@ const STEPS: Record<string, (at: number) => number> = {
 };
 
 function select(chosen: HTMLElement): void {
+  // By place and not by id, since one fragment may be in the document twice.
+  let panel = chosen.parentElement;
   for (const tab of chosen.parentElement?.children ?? []) {
-    const panel = document.getElementById(tab.getAttribute('aria-controls') ?? '');
+    panel = panel?.nextElementSibling as HTMLElement | null;
     tab.ariaSelected = String(tab === chosen);
     (tab as HTMLElement).tabIndex = tab === chosen ? 0 : -1;
     if (panel) panel.hidden = tab !== chosen;

@@ -1,5 +1,7 @@
-import type { Child } from 'hono/jsx';
+import { type Child, useContext } from 'hono/jsx';
+import { checksum } from '../../protocol/hash.js';
 import type { JSX } from '../jsx-runtime.js';
+import { RenderingContext } from '../visit.js';
 
 export type Tone = 'neutral' | 'info' | 'success' | 'warning' | 'danger';
 
@@ -135,8 +137,9 @@ export function Tabs({
   selected = 0,
   ...rest
 }: Attributes & { tabs: Tab[]; label?: string; selected?: number }): JSX.Element {
-  // Fragments from several requests share a document, so a counter would repeat.
-  const id = `tabs-${crypto.randomUUID().slice(0, 8)}`;
+  const rendering = useContext(RenderingContext);
+  // Fragments from several routes share a document, so a counter alone would repeat. A random id would not replay.
+  const id = `tabs-${checksum(`${rendering?.url.pathname}${rendering?.url.search} ${rendering && rendering.tabs++} ${label}`)}`;
   return (
     <div {...rest}>
       <div class="t-tabs" role="tablist" aria-label={label}>

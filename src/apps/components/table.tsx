@@ -1,4 +1,5 @@
 import { type Child, useContext } from 'hono/jsx';
+import { checksum } from '../../protocol/hash.js';
 import type { JSX } from '../jsx-runtime.js';
 import { RenderingContext } from '../visit.js';
 import { VIRTUAL_ORIGIN } from '../wire.js';
@@ -109,6 +110,12 @@ async function render<Row extends object>(props: TableProps<Row>, id: string, ur
     ({ key, align }) =>
       (align ? align === 'end' : rows.some((row) => key && /number|bigint/.test(typeof row[key]))) || undefined,
   );
+  // A record's id is often in no column.
+  const fieldsOf = (row: Row): string[] =>
+    [
+      ...columns.map(({ key }) => key && row[key]),
+      ...Object.values(row).filter((value) => typeof value !== 'object'),
+    ].map(cellText);
   const first = (page - 1) * limit + 1;
   const count = (number: number): string => number.toLocaleString('en');
   const pageButton = (to: number, text: string): JSX.Element => {
@@ -166,8 +173,8 @@ async function render<Row extends object>(props: TableProps<Row>, id: string, ur
               })}
             </tr>
           </thead>
-          {/* A new id makes the morph replace the rows, so that no input keeps its value in another record's row. */}
-          <tbody id={`rows-${crypto.randomUUID().slice(0, 8)}`}>
+          {/* Another id makes the morph replace the rows, so that no input keeps its value in another record's row. */}
+          <tbody id={`${id}-rows-${checksum(JSON.stringify([page, sort, search, rows.map(fieldsOf)]))}`}>
             {rows.map((row) => (
               <tr>
                 {columns.map(({ key, render: cell }, at) => {
