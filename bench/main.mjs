@@ -3,11 +3,13 @@ import { availableParallelism, cpus } from 'node:os';
 import { timeApps } from './apps.mjs';
 import { timeLog } from './log.mjs';
 import { comparePeers } from './peers.mjs';
+import { timeStarts } from './start.mjs';
 
 const pattern = new RegExp(process.argv[2] ?? '', 'i');
 const wanted = (title) => pattern.test(title);
 
 console.log(`Node ${process.versions.node} on ${availableParallelism()} cores of ${cpus()[0].model}`);
 await comparePeers(wanted);
+await timeStarts(wanted);
 await timeApps(wanted);
 await timeLog(wanted);

@@ -1,3 +1,7 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
 const WARM_UP_MS = 500;
 const MEASURE_MS = 800;
 
@@ -38,4 +42,11 @@ export function table(columns) {
     row(columns);
     row(columns.map(() => '---'));
   };
+}
+
+/** A folder that goes with the process. */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'tsugite-bench-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
 }

@@ -46,6 +46,7 @@ const shared = {
   mainFields: ['module', 'main'],
   target: 'node20',
   outdir: 'dist',
+  loader: { '.ps1': 'text', '.applescript': 'text' },
   metafile: true,
   logLevel: 'warning',
   external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),

@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { LineSplitter, TOO_LONG } from '../src/protocol/lines.js';
@@ -6,10 +5,8 @@ import { Locator } from '../src/schema/locate.js';
 import { repair } from '../src/schema/repair.js';
 import { normalizeUri, UriTemplate } from '../src/server/uri-template.js';
 import { mintSessionId, readSessionId } from '../src/transport/http/session-id.js';
+import { fc } from './support/seeded.js';
 import { listening, newServer, rawClient } from './support/wire.js';
-
-// To search for longer: FUZZ_RUNS=100000 FUZZ_SEED=7 npm test -- properties
-fc.configureGlobal({ seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 400) });
 
 const text = fc.string({ unit: 'binary' });
 

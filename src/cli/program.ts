@@ -1,36 +1,7 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { REVISION_NAMES } from '../protocol/revisions.js';
+import { Command, Option } from 'commander';
 import { VERSION } from '../version.js';
-
-const TARGETS = '\nA target is a server file, a URL, or any command after --.';
-
-function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  tsugite ${line}`).join('\n')}`;
-}
-
-function port(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('A port is a number from 0 to 65535.');
-}
-
-function repeated(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-function protocol(): Option {
-  return new Option('--protocol <revision>', 'speak this revision, not the newest that the server has').choices(
-    REVISION_NAMES,
-  );
-}
-
-function logFile(): Option {
-  return new Option('--log <file>', 'append every message to this wire log');
-}
-
-function seconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= 86_400) return Number(text);
-  throw new InvalidArgumentError('Give a number of seconds, up to a day.');
-}
+import { examples, logFile, port, protocol, repeated, seconds, TARGETS } from './arguments.js';
+import { declareSetup } from './setup-commands.js';
 
 /** Declares every command. Each one's code is loaded only when it runs. `rest` is what came after `--`. */
 export function buildProgram(rest: string[]): Command {
@@ -134,5 +105,6 @@ export function buildProgram(rest: string[]): Command {
     )
     .action(async (file, target, options) => (await import('./replay.js')).replay(file, target, options, rest));
 
+  declareSetup(program, rest);
   return program;
 }

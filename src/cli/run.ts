@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import { findSource, load, prepare } from '../loader/load.js';
 import { importEntry, packageFor } from '../loader/package.js';
-import type { AnyServer } from '../server/core.js';
-import { serving } from '../transport/serving.js';
+import { isServer, leftToServe, serving } from '../transport/serving.js';
 import { guardStdout } from '../transport/stdio/guard.js';
 
 export interface RunOptions {
@@ -26,25 +25,14 @@ export async function run(file: string, options: RunOptions, serverArguments: st
   if (options.log !== undefined) process.env.TSUGITE_LOG = resolve(options.log);
   // The file sees the command line that `node file` would give it.
   process.argv.splice(1, Number.POSITIVE_INFINITY, source, ...serverArguments);
-  const server = await loadServer(source);
-  const served = server ?? [...serving().values()][0];
+  const exported = await loadDefault(source);
+  const served = isServer(exported) ? exported : [...serving().values()][0];
   if (options.forDevHost && served)
     return (await import('../devhost/child.js')).serveForDevHost(served, packageFor(source));
-  if (serving().size > 0) {
-    if (port !== undefined) console.error(`tsugite: ${file} serves itself, so --http has no effect.`);
-    return;
-  }
-  if (!server) {
-    // It may still start serving from a callback.
-    process.once('beforeExit', () => {
-      if (serving().size > 0) return;
-      console.error(
-        `tsugite: ${file} served nothing. End it with "export default server", where server is an McpServer.`,
-      );
-      process.exitCode = 2;
-    });
-    return;
-  }
+  if (serving().size > 0 && port !== undefined)
+    console.error(`tsugite: ${file} serves itself, so --http has no effect.`);
+  const server = leftToServe(exported, file);
+  if (!server) return;
   const root = packageFor(source);
   if (port === undefined) {
     (await importEntry<typeof import('../transport/stdio/index.js')>(root, 'tsugite/stdio')).serveStdio(server);
@@ -56,17 +44,13 @@ export async function run(file: string, options: RunOptions, serverArguments: st
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => close().then(() => process.exit(0)));
 }
 
-async function loadServer(source: string): Promise<AnyServer | undefined> {
+async function loadDefault(source: string): Promise<unknown> {
   const compiled = await prepare(source);
-  let exported: unknown;
   try {
-    exported = await (await load(compiled)).default;
+    return await (await load(compiled)).default;
   } catch (error) {
     // A fault in the user's own code, so they want its stack.
     console.error(error);
     process.exit(1);
   }
-  return typeof exported === 'object' && exported !== null && Symbol.for('tsugite.core') in exported
-    ? (exported as AnyServer)
-    : undefined;
 }

@@ -1,5 +1,5 @@
 import type { Target } from '../client/target.js';
-import { findSource, prepare, SOURCE_FILE } from '../loader/load.js';
+import { findSource, isBundle, prepare, SOURCE_FILE } from '../loader/load.js';
 import { BIN } from '../loader/package.js';
 
 /** The server that the user named: by `word`, or by the command after `--`. */
@@ -17,7 +17,9 @@ export async function readTarget(word: string | undefined, [command, ...args]: s
       `"${word}" is not a .ts, .tsx, .js or .mjs file, or a URL that starts with http. Put any other command after --.`,
     );
   }
+  const source = findSource(word);
+  if (isBundle(source)) return { command: process.execPath, args: [source], env };
   // A file that does not compile is reported here, and not as a connection that closed.
-  await prepare(findSource(word));
+  await prepare(source);
   return { command: process.execPath, args: [BIN, 'run', word], env };
 }

@@ -77,9 +77,13 @@ export class ProgramTransport implements Transport {
     this.#child?.stdin?.write(`${json}\n`);
   }
 
+  endInput(): void {
+    this.#child?.stdin?.end();
+  }
+
   async close(graceMs = EXIT_MS): Promise<void> {
     const child = this.#child;
-    child?.stdin?.end();
+    this.endInput();
     const timers = (['SIGTERM', 'SIGKILL'] as const).map((signal, at) =>
       setTimeout(() => child?.kill(signal), (at + 1) * graceMs),
     );

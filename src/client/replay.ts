@@ -1,9 +1,9 @@
-import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import { CODES, messageOf } from '../protocol/errors.js';
+import { CODES } from '../protocol/errors.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
 import { META } from '../protocol/peer.js';
 import { type Difference, differences, pathMatcher } from '../wirelog/differences.js';
 import type { Conversation, Step } from './conversations.js';
+import { Requester } from './requester.js';
 import { type Target, transportFor } from './target.js';
 
 /** What differs from one run to the next by design. */
@@ -30,16 +30,13 @@ export async function replay(conversation: Conversation, target: Target, options
 
 class Run {
   readonly #ignored: ReturnType<typeof pathMatcher>;
-  readonly #lines = new Map<string, Transport>();
-  readonly #waiting = new Map<unknown, (reply: JsonObject) => void>();
+  readonly #lines = new Map<string, Requester>();
   readonly #replies = new Map<JsonObject, Promise<JsonObject>>();
   /** The state that the server gave now, for each that it gave then. */
   readonly #states = new Map<unknown, unknown>();
   readonly #handshakes = new Map<string, JsonObject>();
   /** The session whose handshake a program had last. */
   #current: string | undefined;
-  #ended: string | undefined;
-  #lastId = 0;
 
   constructor(
     readonly conversation: Conversation,
@@ -58,7 +55,7 @@ class Run {
     if (handshake && this.#current !== conn && !('url' in this.target)) await this.#request(line, handshake);
     if (sent.method === 'initialize') this.#handshakes.set(conn, sent);
     if (this.#handshakes.has(conn)) this.#current = conn;
-    if (sent.id === undefined) await line.send(sent as JSONRPCMessage).catch(() => {});
+    if (sent.id === undefined) await line.tell(sent);
     else if (params.inputResponses === undefined && params.requestState === undefined)
       this.#replies.set(sent, this.#request(line, sent));
     else if (params.requestState === undefined || this.#states.has(params.requestState)) {
@@ -69,7 +66,7 @@ class Run {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#lines.values()].map((line) => line.close()));
+    await Promise.all([...this.#lines.values()].map((line) => line.transport.close()));
   }
 
   async #compare(conn: string, sent: JsonObject, recorded: JsonObject): Promise<void> {
@@ -83,7 +80,8 @@ class Run {
     // A recorded yes is given only to the question that it was given to.
     if (changes.length === 0 && then?.requestState !== undefined)
       this.#states.set(then.requestState, now?.requestState);
-    if (sent.method === 'initialize') this.#lines.get(conn)?.setProtocolVersion?.(String(now?.protocolVersion));
+    if (sent.method === 'initialize')
+      this.#lines.get(conn)?.transport.setProtocolVersion?.(String(now?.protocolVersion));
     for (const question of this.conversation.questions.get(conn) ?? []) {
       if (question.during === sent && !question.used)
         changes.push({ path: 'question', recorded: question.asked, now: undefined });
@@ -91,44 +89,23 @@ class Run {
     this.options.report(sent, changes);
   }
 
-  async #line(conn: string): Promise<Transport> {
+  async #line(conn: string): Promise<Requester> {
     const key = 'url' in this.target ? conn : '';
     const known = this.#lines.get(key);
     if (known) return known;
-    const line = transportFor(this.target);
+    const line: Requester = new Requester(transportFor(this.target), (asked) =>
+      this.#answer(line, key || this.#current || conn, asked),
+    );
     this.#lines.set(key, line);
-    line.onmessage = (message: JsonObject) => {
-      if (message.method === undefined) this.#waiting.get(message.id)?.(message);
-      else if (message.id !== undefined) this.#answer(line, key || this.#current || conn, message);
-    };
-    line.onclose = () => {
-      this.#ended = 'The server ended.';
-      for (const settle of this.#waiting.values()) settle({ error: this.#ended });
-    };
-    await line.start();
+    await line.transport.start();
     return line;
   }
 
-  #request(line: Transport, sent: JsonObject): Promise<JsonObject> {
-    const id = ++this.#lastId;
-    const { timeoutMs, headersFor } = this.options;
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => settle({ error: `No reply came in ${timeoutMs / 1000} s.` }), timeoutMs);
-      const settle = (reply: JsonObject): void => {
-        clearTimeout(timer);
-        this.#waiting.delete(id);
-        resolve(reply);
-      };
-      this.#waiting.set(id, settle);
-      if (this.#ended) settle({ error: this.#ended });
-      else
-        line
-          .send({ ...sent, id } as JSONRPCMessage, { headers: headersFor(sent) })
-          .catch((error) => settle({ error: messageOf(error) }));
-    });
+  #request(line: Requester, sent: JsonObject): Promise<JsonObject> {
+    return line.request(sent, this.options.timeoutMs, this.options.headersFor(sent));
   }
 
-  #answer(line: Transport, conn: string, { id, method, params }: JsonObject): void {
+  #answer(line: Requester, conn: string, { id, method, params }: JsonObject): void {
     const asked = { method, params };
     const same = this.conversation.questions
       .get(conn)
@@ -137,6 +114,6 @@ class Run {
     else if (method !== 'ping') this.options.report(asked, [{ path: 'question', recorded: undefined, now: asked }]);
     const unknown = { error: { code: CODES.invalidRequest, message: 'The recording has no answer to this.' } };
     const answer = method === 'ping' ? { result: {} } : (same?.answer ?? unknown);
-    line.send({ ...answer, jsonrpc: '2.0', id } as JSONRPCMessage).catch(() => {});
+    void line.tell({ ...answer, id });
   }
 }

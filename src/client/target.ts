@@ -80,7 +80,7 @@ export async function disconnect(client: Client): Promise<void> {
   await client.close();
 }
 
-function rootCause(error: unknown): string {
+export function rootCause(error: unknown): string {
   const { cause, data, code } = error as { cause?: unknown; data?: { cause?: unknown }; code?: unknown };
   if (code === 'ENOENT') return 'there is no such program';
   if (code === 'ECONNREFUSED') return 'nothing is listening there';

@@ -1,16 +1,14 @@
-import { isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { dirname, extname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type BuildFailure, type BuildOptions, build, formatMessages, type Loader, type Plugin } from 'esbuild';
+import type { Plugin } from 'esbuild';
 import { type Cached, foldersAbove } from './cache.js';
-import { entryFile } from './package.js';
+import { bundle, locations } from './esbuild.js';
+import { entryFile, OUR_IMPORTS } from './package.js';
 
-const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx', '.jsx': 'jsx' };
-
-const META = '__tsugite_meta';
+/** Marks the lookups that the plugin makes itself. */
+const NESTED = 'nested';
 
 /**
  * Joins a user's own files into one ES module, whatever their tsconfig or "type" says. Packages stay where
@@ -20,7 +18,7 @@ export async function compile(entry: string, root: string, cached: Cached): Prom
   const inputs = new Set(
     foldersAbove(entry).flatMap((folder) => ['tsconfig.json', 'package.json'].map((name) => join(folder, name))),
   );
-  const requireFrom = `import { createRequire as ${META}_require } from 'node:module'; const require = ${META}_require(${JSON.stringify(entry)});`;
+  const requireFrom = `import { createRequire as __tsugite_require } from 'node:module'; const require = __tsugite_require(${JSON.stringify(entry)});`;
   const { text, map, files } = await bundle({
     entryPoints: [entry],
     outfile: cached.path,
@@ -28,8 +26,7 @@ export async function compile(entry: string, root: string, cached: Cached): Prom
     sourcemap: 'external',
     sourcesContent: false,
     banner: { js: requireFrom },
-    define: { 'import.meta': META, __dirname: `${META}.dirname`, __filename: `${META}.filename` },
-    plugins: [leavePackages(root, inputs), keepLocations(entry)],
+    plugins: [leavePackages(root, inputs), locations(entry, whereItIs)],
   });
   // Absolute, so that the map still holds if the output has to be stored elsewhere.
   const sourceMap = JSON.parse(map) as { sources: string[] };
@@ -38,53 +35,17 @@ export async function compile(entry: string, root: string, cached: Cached): Prom
   cached.store(`${text}//# sourceMappingURL=data:application/json;base64,${inline}\n`, [...inputs, ...files]);
 }
 
-/** Runs esbuild with the settings that every bundle of a user's server shares. */
-export async function bundle(options: BuildOptions): Promise<{ text: string; map: string; files: string[] }> {
-  try {
-    const { outputFiles, metafile } = await build({
-      bundle: true,
-      platform: 'node',
-      format: 'esm',
-      // What Node itself would pick from a package.
-      conditions: [],
-      mainFields: ['main'],
-      jsx: 'automatic',
-      jsxImportSource: 'tsugite/apps',
-      keepNames: true,
-      charset: 'utf8',
-      logLevel: 'silent',
-      ...options,
-      write: false,
-      metafile: true,
-    });
-    const textOf = (isMap: boolean): string =>
-      outputFiles.find(({ path }) => path.endsWith('.map') === isMap)?.text ?? '';
-    return { text: textOf(false), map: textOf(true), files: Object.keys(metafile.inputs).map((file) => resolve(file)) };
-  } catch (error) {
-    const { errors } = error as Partial<BuildFailure>;
-    if (!errors) throw error;
-    const plain = errors.map((one) =>
-      one.text.startsWith('Could not resolve')
-        ? { ...one, notes: [{ text: 'Check the path, or install the package.' }] }
-        : one,
-    );
-    const report = await formatMessages(plain, { kind: 'error', color: false });
-    const files = errors.flatMap(({ location }) => (location ? resolve(location.file) : []));
-    throw Object.assign(new Error(`The server does not compile.\n\n${report.join('').trimEnd()}`), { files });
-  }
-}
-
 function leavePackages(root: string, inputs: Set<string>): Plugin {
   return {
     name: 'packages',
     setup(builder) {
       builder.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
-        if (pluginData === META || kind === 'entry-point') return undefined;
+        if (pluginData === NESTED || kind === 'entry-point') return undefined;
         if (isBuiltin(path) || /^(?:bun|node|npm|jsr)(?::|$)/.test(path)) return { path, external: true };
-        const ours = /^tsugite(?:\/|$)/.test(path);
+        const ours = OUR_IMPORTS.test(path);
         const file = ours
           ? entryFile(root, path)
-          : (await builder.resolve(path, { kind, importer, resolveDir, pluginData: META })).path;
+          : (await builder.resolve(path, { kind, importer, resolveDir, pluginData: NESTED })).path;
         // TypeScript behind a path alias or a workspace link is the user's own code.
         if (!/\.(?:[cm]?js|node)$/.test(file) || !(ours ? existsSync(file) : /[/\\]node_modules[/\\]/.test(file)))
           return undefined;
@@ -95,24 +56,7 @@ function leavePackages(root: string, inputs: Set<string>): Plugin {
   };
 }
 
-/** Gives each file its own `import.meta` and `__dirname`, so that it finds what lies beside it. */
-function keepLocations(entry: string): Plugin {
-  return {
-    name: 'locations',
-    setup(builder) {
-      builder.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path }) => {
-        const bytes = await readFile(path);
-        if (!isUtf8(bytes)) return { errors: [{ text: `${path} is not UTF-8 text. Save it as UTF-8.` }] };
-        const source = new TextDecoder().decode(bytes);
-        const loader = LOADERS[extname(path)] ?? 'js';
-
-        if (!/import\.meta|__dirname|__filename/.test(source)) return { contents: source, loader };
-        const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path), main: path === entry };
-        const resolver = `(name) => /^\\.{0,2}\\//.test(name) ? new URL(name, ${META}.url).href : require('node:url').pathToFileURL(require.resolve(name)).href`;
-        // On the first line, so that line numbers stay as they are.
-        const declaration = `const ${META} = { ...${JSON.stringify(meta)}, resolve: ${resolver} };`;
-        return { contents: declaration + source.replace(/^#!/, '//'), loader };
-      });
-    },
-  };
+/** Each file finds what lies beside its source. */
+function whereItIs(path: string): string {
+  return JSON.stringify({ url: pathToFileURL(path).href, filename: path, dirname: dirname(path) });
 }

@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from 'node:fs';
+import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { Cached } from './cache.js';
 import { packageFor } from './package.js';
@@ -9,6 +9,13 @@ export function findSource(file: string): string {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`There is no file ${file}.`);
   if (!SOURCE_FILE.test(file)) throw new Error(`${file} is not a .ts, .tsx, .js or .mjs file.`);
   return realpathSync(file);
+}
+
+/** How a file from `tsugite build` starts. */
+export const BUNDLE_START = '#!/usr/bin/env node\n// Built by tsugite';
+
+export function isBundle(file: string): boolean {
+  return readFileSync(file).subarray(0, BUNDLE_START.length).toString() === BUNDLE_START;
 }
 
 /** Compiles a user's file unless that is done already. esbuild is loaded only if it has work to do. */

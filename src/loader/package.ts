@@ -11,11 +11,21 @@ export const BIN = join(OWN_ROOT, 'dist', 'cli.js');
 
 /** The copy that a user's file gets: the one that its project installed, or else this one. */
 export function packageFor(file: string): string {
-  const installed = foldersAbove(file)
+  return realpathSync(installedFor(file) ?? OWN_ROOT);
+}
+
+/** The command line of that copy, by a path that an upgrade keeps. */
+export function binFor(file: string): string {
+  return join(installedFor(file) ?? OWN_ROOT, 'dist', 'cli.js');
+}
+
+function installedFor(file: string): string | undefined {
+  return foldersAbove(file)
     .map((folder) => join(folder, 'node_modules', 'tsugite'))
     .find(existsSync);
-  return realpathSync(installed ?? OWN_ROOT);
 }
+
+export const OUR_IMPORTS = /^tsugite(?:\/|$)/;
 
 /** The built file behind `tsugite` or `tsugite/<subpath>`. */
 export function entryFile(root: string, specifier: string): string {

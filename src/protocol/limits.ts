@@ -40,6 +40,7 @@ export const LIMITS = {
   resumeBytes: 32 * MiB,
   resumeEvents: 1000,
   sessions: 10_000,
+  dialogCharacters: 4000,
   tombstones: 10_000,
   tombstoneMs: 24 * 3600_000,
 } as const;

@@ -7,10 +7,10 @@ const NAME_RULES: readonly { host: string; longest: (server: string) => number; 
 ];
 
 /** For each host that refuses a tool's name, what it wants instead. */
-export function nameObjections(name: string, server: string): string[] {
+export function nameObjections(name: string, server: string): { host: string; wants: string }[] {
   return NAME_RULES.flatMap(({ host, longest, characters }) => {
-    if (characters && !characters.test(name)) return `${host} takes only A-Z, a-z, 0-9, _ and -`;
-    return name.length > longest(server) ? `${host} takes at most ${longest(server)} characters` : [];
+    if (characters && !characters.test(name)) return { host, wants: 'only A-Z, a-z, 0-9, _ and -' };
+    return name.length > longest(server) ? { host, wants: `at most ${longest(server)} characters` } : [];
   });
 }
 
@@ -20,7 +20,7 @@ const MOST_WARNINGS = 10;
 export function nameWarner(server: string): (name: string) => void {
   let warnings = 0;
   return (name) => {
-    const objections = nameObjections(name, server);
+    const objections = nameObjections(name, server).map(({ host, wants }) => `${host} takes ${wants}`);
     if (objections.length === 0 || warnings++ > MOST_WARNINGS) return;
     console.error(
       warnings > MOST_WARNINGS

@@ -1,6 +1,14 @@
+import { leftToServe } from '../serving.js';
 import { guardStdout } from './guard.js';
+import { serveStdio } from './serve.js';
 
-export { serveStdio } from './serve.js';
+export { serveStdio };
 
 // At import, so that what later imports print while they load cannot corrupt the protocol either.
 guardStdout();
+
+/** @internal What a file from `tsugite build` ends with. */
+export function serveExported(exported: unknown, file: string): void {
+  const server = leftToServe(exported, file);
+  if (server) serveStdio(server);
+}

@@ -1,0 +1,22 @@
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, extname, join, parse } from 'node:path';
+import { findSource, isBundle } from '../loader/load.js';
+import { standalone } from '../loader/standalone.js';
+import { formatBytes } from '../protocol/limits.js';
+import { print } from './terminal.js';
+
+export async function build(file: string, options: { out?: string; mcpb?: boolean }): Promise<void> {
+  const source = findSource(file);
+  const mcpb = options.mcpb || extname(options.out ?? '') === '.mcpb';
+  const { out = join('dist', `${parse(source).name}${mcpb ? '.mcpb' : '.cjs'}`) } = options;
+  if (!(mcpb ? /\.mcpb$/ : /\.[cm]?js$/).test(out))
+    throw new Error(`--out must end in ${mcpb ? '.mcpb' : '.cjs, .js or .mjs'}.`);
+  if (!mcpb && existsSync(out) && (realpathSync(out) === source || !isBundle(out)))
+    throw new Error(`${out} exists, and is not from an earlier build. Delete it, or choose another --out.`);
+
+  const { text } = await standalone(source);
+  const bytes = mcpb ? await (await import('../install/mcpb.js')).packMcpb(text, source) : Buffer.from(text);
+  mkdirSync(dirname(out), { recursive: true });
+  writeFileSync(out, bytes, { mode: mcpb ? 0o666 : 0o777 });
+  print(`Built ${out} (${formatBytes(bytes.length)}).${mcpb ? '' : ` Start it with: node ${out}`}`);
+}

@@ -1,0 +1,58 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Implementation } from '@modelcontextprotocol/client';
+import { strToU8, zipSync } from 'fflate';
+import { type Lists, readLists } from '../client/lists.js';
+import { connectTarget, disconnect } from '../client/target.js';
+import { foldersAbove } from '../loader/cache.js';
+import { messageOf } from '../protocol/errors.js';
+import { JSONC } from './json.js';
+
+const ENTRY = 'server.cjs';
+
+/** An MCP Bundle of a built server. The server is started once, to say what it is and what tools it has. */
+export async function packMcpb(script: string, source: string): Promise<Uint8Array> {
+  const { info, tools } = await describe(script);
+  const manifestFile = foldersAbove(source)
+    .map((folder) => join(folder, 'package.json'))
+    .find(existsSync);
+  const project = JSONC.parse(manifestFile ? new TextDecoder().decode(readFileSync(manifestFile)) : '') as {
+    author?: string | { name?: string };
+    description?: string;
+    license?: string;
+  };
+  const { author, license } = project;
+  const manifest = {
+    manifest_version: '0.3',
+    name: info.name,
+    display_name: info.title,
+    version: info.version,
+    description: info.description ?? project.description ?? `The ${info.name} server.`,
+    author: { name: (typeof author === 'string' ? author.replace(/\s*[<(].*/, '') : author?.name) || info.name },
+    license,
+    server: { type: 'node', entry_point: ENTRY, mcp_config: { command: 'node', args: [`\${__dirname}/${ENTRY}`] } },
+    tools: tools.map(({ name, description }) => ({ name, description })),
+    compatibility: { runtimes: { node: '>=20.16.0' } },
+  };
+  return zipSync({ 'manifest.json': strToU8(JSON.stringify(manifest, null, 2)), [ENTRY]: strToU8(script) });
+}
+
+async function describe(script: string): Promise<Lists & { info: Implementation }> {
+  const cwd = mkdtempSync(join(tmpdir(), 'tsugite-'));
+  try {
+    writeFileSync(join(cwd, ENTRY), script);
+    const client = await connectTarget({
+      command: process.execPath,
+      args: [ENTRY],
+      cwd,
+      env: process.env as Record<string, string>,
+    });
+    const info = client.getServerVersion() ?? { name: 'server', version: '0.0.0' };
+    return { info, ...(await readLists(client).finally(() => disconnect(client))) };
+  } catch (error) {
+    throw new Error(`A bundle needs a server that starts by itself on stdio. ${messageOf(error)}`);
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
