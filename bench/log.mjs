@@ -1,11 +1,10 @@
 // What recording costs a server, and what reading a log costs.
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { httpClient, LEGACY, MODERN, stdioClient } from './clients.mjs';
 import { ADD, BIN, commandOf } from './peers.mjs';
-import { interleave, rate, row, table } from './report.mjs';
+import { interleave, rate, row, scratchFolder, table } from './report.mjs';
 
 const WORKLOADS = {
   [`stdio, 64 in flight, ${LEGACY}`]: ['stdio', LEGACY, 64],
@@ -18,8 +17,7 @@ const WORKLOADS = {
 const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 
 export async function timeLog(wanted) {
-  const folder = mkdtempSync(join(tmpdir(), 'tsugite-bench-'));
-  const file = join(folder, 'wire.jsonl');
+  const file = join(scratchFolder(), 'wire.jsonl');
   const heading = table(['Wire log', 'Calls/s without', 'With', 'Ratio']);
   const measure = ([transport, revision, inFlight], log) => {
     rmSync(file, { force: true });
@@ -47,5 +45,4 @@ export async function timeLog(wanted) {
       row([megabytes, (performance.now() - start) / 1000, Number(stderr) / 1024]);
     }
   }
-  rmSync(folder, { recursive: true });
 }

@@ -4,6 +4,9 @@ import { type Dialog, NoDesktopError, type System } from './dialog.js';
 const escaped = (text: string): string =>
   text.replaceAll('\\', '\\\\').replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
+/** These labels do not wrap, and would make the window wider than the screen. */
+const wrapped = (text: string): string => text.replace(/(?=.{81})(?:.{40,80}\s|.{80})/gu, '$&\n');
+
 function zenityArguments({ kind, message, choices, initial }: Dialog): string[] {
   if (kind === 'message') return ['--info', '--no-markup', '--width=360', `--text=${message}`];
   // A stray Enter from someone who is typing elsewhere must not be a yes.
@@ -13,7 +16,7 @@ function zenityArguments({ kind, message, choices, initial }: Dialog): string[] 
     return [
       '--entry',
       '--width=360',
-      `--text=${message.replaceAll('\\', '\\\\').replaceAll('_', '__')}`,
+      `--text=${wrapped(message).replaceAll('\\', '\\\\').replaceAll('_', '__')}`,
       `--entry-text=${initial}`,
     ];
   const columns = ['--column=index', '--column=choice', '--hide-column=1', '--print-column=1', '--hide-header'];
@@ -23,7 +26,7 @@ function zenityArguments({ kind, message, choices, initial }: Dialog): string[] 
     '--list',
     '--width=360',
     `--height=${Math.min(600, 180 + 28 * choices.length)}`,
-    `--text=${escaped(message)}`,
+    `--text=${escaped(wrapped(message))}`,
     ...columns,
     ...rows,
   ];
