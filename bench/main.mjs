@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { timeApps } from './apps.mjs';
 import { timeLog } from './log.mjs';
 import { comparePeers } from './peers.mjs';
+import { timeSources } from './sources.mjs';
 import { timeStarts } from './start.mjs';
 
 const pattern = new RegExp(process.argv[2] ?? '', 'i');
@@ -12,4 +13,5 @@ console.log(`Node ${process.versions.node} on ${availableParallelism()} cores of
 await comparePeers(wanted);
 await timeStarts(wanted);
 await timeApps(wanted);
+await timeSources(wanted);
 await timeLog(wanted);

@@ -20,7 +20,7 @@ const lines = Array.from({ length: 50 }, (_, n) => ({
   quantity: 2,
   price: 1.5,
 }));
-const ORDER = call('order', { customer: { id: 'c1', name: 'A customer' }, lines }, '\\"total\\":150');
+export const ORDER = call('order', { customer: { id: 'c1', name: 'A customer' }, lines }, '\\"total\\":150');
 const ECHO = call('echo', { text: `${'lorem ipsum '.repeat(666_666)}the end` }, 'the end');
 export const list = (tools) => ({ method: 'tools/list', params: {}, expected: `search_${tools - 1}"` });
 

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, copyFileSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { choose, confirm, NoDesktopError, notify, prompt, showMessage } from 'tsugite/desktop';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { mockApi } from './support/mock.js';
 import { BIN, folderWith, launch, ROOT, run, start, stdioServer, tsugite, until } from './support/processes.js';
 import { needs } from './support/programs.js';
 
@@ -161,14 +161,8 @@ describe.skipIf(process.platform !== 'linux')('with no desktop', () => {
   });
 
   async function webhook(status) {
-    const got = [];
-    const listener = createServer(async (request, response) => {
-      got.push({ headers: request.headers, body: Buffer.concat(await request.toArray()).toString() });
-      response.writeHead(status, { location: '/elsewhere' }).end();
-    });
-    await new Promise((resolve) => listener.listen(0, '127.0.0.1', resolve));
-    onTestFinished(() => void listener.close());
-    return { got, url: `http://127.0.0.1:${listener.address().port}/s3cret` };
+    const { got, url } = await mockApi((_, response) => response.writeHead(status, { location: '/elsewhere' }).end());
+    return { got, url: `${url}/s3cret` };
   }
 
   test.each([

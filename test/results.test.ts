@@ -175,3 +175,8 @@ test('errors are shown locally, and over HTTP only if they were written for the 
   expect(await callOnce({}, () => Promise.reject(undefined))).toMatchObject({ isError: true });
   logged.mockRestore();
 });
+
+test('a member that is undefined is absent, also for a plain output schema', async () => {
+  const output = { type: 'object', properties: { a: { type: 'number' }, b: { type: 'string' } } };
+  expect((await callOnce({ output }, () => ({ a: 1, b: undefined }))).structuredContent).toEqual({ a: 1 });
+});

@@ -2,6 +2,7 @@ import { checksum } from '../protocol/hash.js';
 import { isObject, type JsonObject, toJson } from '../protocol/json.js';
 import type { Call } from '../server/call.js';
 import type { Entry, ToolEntry } from '../server/entries.js';
+import { APPS_EXTENSION, showsApps } from '../server/extension.js';
 import { disclose } from '../server/replies.js';
 import { defineResource } from '../server/resources.js';
 import type { ToolResult } from '../server/results.js';
@@ -13,7 +14,6 @@ import { renderShell } from './shell.js';
 import type { Visit } from './visit.js';
 import { FIRST_PAGE, type PageRequest } from './wire.js';
 
-const EXTENSION = 'io.modelcontextprotocol/ui';
 const MIME_TYPE = 'text/html;profile=mcp-app';
 const PAGE_LIMIT = 140_000;
 
@@ -42,11 +42,6 @@ const WRITE_INPUT = {
   },
   required: ['method', 'path'],
 };
-
-/** Any other host would offer a companion to its model, as Gemini CLI does. It still answers them. */
-function showsApps({ peer }: Call): boolean {
-  return peer.revision.itemMeta && peer.capabilities.extensions?.[EXTENSION] !== undefined;
-}
 
 /**
  * All that `app:` on a tool declares. Each tool gets its own document and companions, so that a view knows
@@ -106,7 +101,7 @@ export function expandTool(tool: ToolEntry, showing: Showing): Entry[] {
   const given = tool.listing._meta as JsonObject | undefined;
   const showingTool: ToolEntry = {
     ...tool,
-    extension: EXTENSION,
+    extension: APPS_EXTENSION,
     listing: { ...tool.listing, _meta: { ...given, ui: { ...(given?.ui as object), resourceUri } } },
     site: {
       name: options.name,

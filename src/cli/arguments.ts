@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { REVISION_NAMES } from '../protocol/revisions.js';
 
 export const TARGETS = '\nA target is a server file, a URL, or any command after --.';
@@ -29,4 +29,31 @@ export function logFile(): Option {
 export function seconds(text: string): number {
   if (Number(text) > 0 && Number(text) <= 86_400) return Number(text);
   throw new InvalidArgumentError('Give a number of seconds, up to a day.');
+}
+
+export function header(): Option {
+  return new Option('--header <header>', 'send "Name: value" with each request (repeatable)').argParser(
+    (text, earlier: Record<string, string> | undefined) => {
+      const [, name, value] = /^([\w-]+):\s*(.*)$/.exec(text.trim()) ?? [];
+      if (name && value) return { ...earlier, [name.toLowerCase()]: value };
+      throw new InvalidArgumentError('Write it as "Name: value".');
+    },
+  );
+}
+
+/** Adds the options of a command whose target may be a URL. */
+export function withCredentials(command: Command): Command {
+  return command.option('--token <token>', 'a bearer token for a URL (default: TSUGITE_TOKEN)').addOption(header());
+}
+
+/** Adds the options of a command that serves. */
+export function withServing(command: Command): Command {
+  return command
+    .option('--http <port>', 'serve over HTTP, at /mcp', port)
+    .option('--host <address>', 'the interface to listen on (default: 127.0.0.1)')
+    .option('--allow-host <name>', 'a name that clients reach the server by (repeatable)', repeated)
+    .option('--allow-origin <origin>', 'a web page that may call the server (repeatable)', repeated)
+    .addOption(new Option('--auth <mode>', 'let anyone who can reach the server use it').choices(['none']))
+    .option('--search', 'list a search tool and two call tools in place of all the others')
+    .addOption(logFile());
 }

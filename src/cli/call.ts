@@ -9,16 +9,16 @@ import { Locator } from '../schema/locate.js';
 import { repair } from '../schema/repair.js';
 import { closest } from '../server/options.js';
 import { Interviewer } from './questions.js';
-import { readTarget } from './targets.js';
+import { type Credentials, readTarget } from './targets.js';
 import { ProgressBar, print, printable, styled } from './terminal.js';
 
 export async function call(
   words: string[],
-  options: { json?: boolean; protocol?: string },
+  options: Credentials & { json?: boolean; protocol?: string },
   command: string[],
 ): Promise<void> {
   const [name, ...given] = command.length > 0 ? words : words.slice(1);
-  const target = await readTarget(command.length > 0 ? undefined : words[0], command);
+  const target = await readTarget(command.length > 0 ? undefined : words[0], command, options);
   if (name === undefined) throw new Error('Name the tool to call. "tsugite list" shows them.');
   const args = readArguments(given);
   const bar = new ProgressBar();

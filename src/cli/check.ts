@@ -1,6 +1,6 @@
 import { findings, modelsList } from '../check/findings.js';
 import { survey } from '../check/survey.js';
-import { readTarget } from './targets.js';
+import { type Credentials, readTarget } from './targets.js';
 import { print, printable, styled } from './terminal.js';
 
 /** Of findings that share a rule and a fix, only this many are printed. */
@@ -8,10 +8,10 @@ const MOST_ALIKE = 5;
 
 export async function check(
   word: string | undefined,
-  options: { json?: boolean; strict?: boolean },
+  options: Credentials & { json?: boolean; strict?: boolean },
   command: string[],
 ): Promise<void> {
-  const seen = await survey(await readTarget(word, command));
+  const seen = await survey(await readTarget(word, command, options));
   const found = findings(seen);
   const errors = found.filter(({ level }) => level === 'error').length;
   const { count, tokens } = modelsList(seen);

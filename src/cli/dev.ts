@@ -7,11 +7,11 @@ import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { listen } from '../transport/http/listen.js';
 import { readLog } from '../wirelog/reader.js';
 import { recorderFor } from '../wirelog/recorder.js';
-import { readTarget } from './targets.js';
+import { type Credentials, readTarget } from './targets.js';
 
 export async function dev(
   word: string | undefined,
-  options: { port: number; protocol?: string; log?: string; open: boolean },
+  options: Credentials & { port: number; protocol?: string; log?: string; open: boolean },
   command: string[],
 ): Promise<void> {
   const feed = new Feed(recorderFor(options.log, DEFAULT_LIMITS.logBytes));
@@ -22,7 +22,7 @@ export async function dev(
       ? word
       : undefined;
   let target: Session['target'] | undefined;
-  if (file === undefined) target = await readTarget(word, command);
+  if (file === undefined) target = await readTarget(word, command, options);
   else if (SOURCE_FILE.test(file)) target = { file, source: findSource(file) };
   else {
     for await (const lines of readLog(file)) for (const { line } of lines) feed.add(line.trim());

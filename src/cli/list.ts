@@ -2,15 +2,15 @@ import { readLists } from '../client/lists.js';
 import { connectTarget, disconnect } from '../client/target.js';
 import { isObject } from '../protocol/json.js';
 import { branchesOf, choicesOf, type JsonSchema, type SubSchema, typesOf } from '../schema/json-schema.js';
-import { readTarget } from './targets.js';
+import { type Credentials, readTarget } from './targets.js';
 import { print, printable, styled } from './terminal.js';
 
 export async function list(
   word: string | undefined,
-  options: { json?: boolean; protocol?: string },
+  options: Credentials & { json?: boolean; protocol?: string },
   command: string[],
 ): Promise<void> {
-  const client = await connectTarget(await readTarget(word, command), { protocol: options.protocol });
+  const client = await connectTarget(await readTarget(word, command, options), { protocol: options.protocol });
   try {
     const about = {
       server: client.getServerVersion(),

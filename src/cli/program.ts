@@ -1,6 +1,17 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../version.js';
-import { examples, logFile, port, protocol, repeated, seconds, TARGETS } from './arguments.js';
+import {
+  examples,
+  header,
+  logFile,
+  port,
+  protocol,
+  repeated,
+  seconds,
+  TARGETS,
+  withCredentials,
+  withServing,
+} from './arguments.js';
 import { declareSetup } from './setup-commands.js';
 
 /** Declares every command. Each one's code is loaded only when it runs. `rest` is what came after `--`. */
@@ -11,26 +22,39 @@ export function buildProgram(rest: string[]): Command {
     .showHelpAfterError('Add --help to see how the command is used.')
     .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
 
-  program
-    .command('run')
+  withServing(program.command('run'))
     .description('serve a file on stdio, or over HTTP')
     .argument('<file>', 'a .ts, .tsx, .js or .mjs file that default-exports a server, or serves itself')
-    .option('--http <port>', 'serve over HTTP, at /mcp', port)
     .option('--pages', 'also serve each app to browsers, at /apps/<name>/')
-    .option('--host <address>', 'the interface to listen on (default: 127.0.0.1)')
-    .option('--allow-host <name>', 'a name that clients reach the server by (repeatable)', repeated)
-    .option('--allow-origin <origin>', 'a web page that may call the server (repeatable)', repeated)
-    .addOption(new Option('--auth <mode>', 'let anyone who can reach the server use it').choices(['none']))
-    .addOption(logFile())
+    .option('--functions', "serve the file's exported functions")
+    .addOption(
+      new Option('--openapi', 'the file or URL is an OpenAPI document: serve its operations').conflicts('functions'),
+    )
+    .option('--base-url <url>', 'where that API is')
+    .addOption(header())
     .addOption(new Option('--for-dev-host').hideHelp())
     .addHelpText(
       'after',
-      examples('run server.ts', 'run server.ts --http 3000', 'run server.ts -- --an-option-of-the-server'),
+      examples(
+        'run server.ts',
+        'run server.ts --http 3000',
+        'run server.ts -- --an-option-of-the-server',
+        'run --functions orders.ts',
+        'run --openapi api.yaml --search --header "Authorization: Bearer $TOKEN"',
+      ),
     )
     .action(async (file, options) => (await import('./run.js')).run(file, options, rest));
 
-  program
-    .command('list')
+  withCredentials(withServing(program.command('proxy')))
+    .description('serve another server, to clients of any revision')
+    .argument('[target]')
+    .addHelpText(
+      'after',
+      TARGETS + examples('proxy --http 3000 -- python server.py', 'proxy https://mcp.example.com/mcp'),
+    )
+    .action(async (target, options) => (await import('./proxy.js')).proxy(target, options, rest));
+
+  withCredentials(program.command('list'))
     .description("show a server's tools, resources and prompts")
     .argument('[target]')
     .option('--json', 'print the lists as JSON')
@@ -41,8 +65,7 @@ export function buildProgram(rest: string[]): Command {
     )
     .action(async (target, options) => (await import('./list.js')).list(target, options, rest));
 
-  program
-    .command('call')
+  withCredentials(program.command('call'))
     .description('call a tool; the exit code is 1 if it fails')
     .usage('[options] <target> <tool> [JSON | key=value ...]')
     .argument('[words...]')
@@ -59,8 +82,7 @@ export function buildProgram(rest: string[]): Command {
     )
     .action(async (words, options) => (await import('./call.js')).call(words, options, rest));
 
-  program
-    .command('dev')
+  withCredentials(program.command('dev'))
     .description('try a server in a browser, and see every message')
     .argument('[target]', 'a server, or a saved wire log')
     .option('--port <port>', 'the port of the page', port, 5725)
@@ -90,8 +112,7 @@ export function buildProgram(rest: string[]): Command {
     .addHelpText('after', examples('log wire.jsonl --follow', 'log wire.jsonl --tool add --errors'))
     .action(async (file, options) => (await import('./log.js')).log(file, options));
 
-  program
-    .command('replay')
+  withCredentials(program.command('replay'))
     .description('send a recorded conversation again; the exit code is 1 if a reply changed')
     .argument('<file>', 'a wire log')
     .argument('[target]')

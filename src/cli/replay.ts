@@ -1,20 +1,19 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { readConversations } from '../client/conversations.js';
 import { APPS_CAPABILITY, readLists } from '../client/lists.js';
+import { mirroredHeaders } from '../client/mirrored.js';
 import { replay as replayConversation } from '../client/replay.js';
 import { connectTarget, disconnect, type Target } from '../client/target.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
-import type { JsonSchema } from '../schema/json-schema.js';
-import { findHeaderParameters } from '../server/header-parameters.js';
 import type { Difference } from '../wirelog/differences.js';
 import { Interviewer } from './questions.js';
-import { readTarget } from './targets.js';
+import { type Credentials, readTarget } from './targets.js';
 import { print, printable, styled } from './terminal.js';
 
 export async function replay(
   file: string,
   word: string | undefined,
-  { ignore = [], yes, timeout }: { ignore?: string[]; yes?: boolean; timeout: number },
+  { ignore = [], yes, timeout, ...options }: Credentials & { ignore?: string[]; yes?: boolean; timeout: number },
   command: string[],
 ): Promise<void> {
   const { conversations, unanswered } = await readConversations(file);
@@ -22,7 +21,7 @@ export async function replay(
     throw new Error(`${file} holds no request with a reply, so there is nothing to replay.`);
   // The server must not add the replay to the recording.
   delete process.env.TSUGITE_LOG;
-  const target = await readTarget(word, command);
+  const target = await readTarget(word, command, options);
   const tools = !yes || 'url' in target ? await toolsOf(target) : new Map<unknown, Tool>();
   const called = new Set(
     conversations.flatMap(({ steps }) =>
@@ -64,25 +63,6 @@ async function toolsOf(target: Target): Promise<Map<unknown, Tool>> {
   const client = await connectTarget(target, { capabilities: APPS_CAPABILITY });
   const { tools } = await readLists(client).finally(() => disconnect(client));
   return new Map(tools.map((tool) => [tool.name, tool]));
-}
-
-/** The log holds no headers, so those that repeat arguments are made again. */
-function mirroredHeaders(tool: Tool | undefined, args: unknown): Record<string, string> {
-  const headers = findHeaderParameters((tool?.inputSchema ?? {}) as JsonSchema, `The tool "${tool?.name}"`).flatMap(
-    ({ header, path }) => {
-      const value = path.reduce((part, key) => (isObject(part) ? part[key] : undefined), args);
-      if (value == null) return [];
-      return [
-        [
-          header,
-          /^[\w.-]+$/.test(String(value))
-            ? String(value)
-            : `=?base64?${Buffer.from(String(value)).toString('base64')}?=`,
-        ],
-      ];
-    },
-  );
-  return Object.fromEntries(headers);
 }
 
 /** A long value is shown from just before the place where it starts to differ. */

@@ -1,47 +1,43 @@
 import { resolve } from 'node:path';
 import { findSource, load, prepare } from '../loader/load.js';
-import { importEntry, packageFor } from '../loader/package.js';
+import { importEntry, OWN_ROOT, packageFor } from '../loader/package.js';
 import { isServer, leftToServe, serving } from '../transport/serving.js';
-import { guardStdout } from '../transport/stdio/guard.js';
+import { prepareToServe, type ServeOptions, type Sources, serve } from './serve.js';
 
-export interface RunOptions {
-  http?: number;
-  pages?: boolean;
-  host?: string;
-  allowHost?: string[];
-  allowOrigin?: string[];
-  auth?: 'none';
-  log?: string;
+export interface RunOptions extends ServeOptions {
+  functions?: boolean;
+  openapi?: boolean;
+  baseUrl?: string;
+  header?: Record<string, string>;
   forDevHost?: boolean;
 }
 
 export async function run(file: string, options: RunOptions, serverArguments: string[]): Promise<void> {
-  const { http: port, pages, host, allowHost: hosts, allowOrigin: origins, auth } = options;
-  if (port === undefined && (pages ?? host ?? hosts ?? origins ?? auth))
-    throw new Error('--pages, --host, --allow-host, --allow-origin and --auth need --http.');
+  const { functions, openapi, baseUrl, header: headers } = options;
+  if (!openapi && (baseUrl ?? headers)) throw new Error('--base-url and --header need --openapi.');
+  prepareToServe(options);
+  if (openapi) {
+    const { fromOpenApi } = await importEntry<Sources>(OWN_ROOT, 'tsugite/sources');
+    return serve(
+      await fromOpenApi(/^https?:/i.test(file) ? file : resolve(file), { baseUrl, headers }),
+      OWN_ROOT,
+      options,
+    );
+  }
   const source = findSource(file);
-  if (port === undefined) guardStdout();
-  // Through the environment, so that it also reaches a file that serves itself.
-  if (options.log !== undefined) process.env.TSUGITE_LOG = resolve(options.log);
+  const root = packageFor(source);
   // The file sees the command line that `node file` would give it.
   process.argv.splice(1, Number.POSITIVE_INFINITY, source, ...serverArguments);
+  if (functions)
+    return serve(await (await importEntry<Sources>(root, 'tsugite/sources')).fromFunctions(source), root, options);
+
   const exported = await loadDefault(source);
   const served = isServer(exported) ? exported : [...serving().values()][0];
-  if (options.forDevHost && served)
-    return (await import('../devhost/child.js')).serveForDevHost(served, packageFor(source));
-  if (serving().size > 0 && port !== undefined)
-    console.error(`tsugite: ${file} serves itself, so --http has no effect.`);
+  if (options.forDevHost && served) return (await import('../devhost/child.js')).serveForDevHost(served, root);
+  if (serving().size > 0 && (options.http !== undefined || options.search))
+    console.error(`tsugite: ${file} serves itself, so --http and --search have no effect.`);
   const server = leftToServe(exported, file);
-  if (!server) return;
-  const root = packageFor(source);
-  if (port === undefined) {
-    (await importEntry<typeof import('../transport/stdio/index.js')>(root, 'tsugite/stdio')).serveStdio(server);
-    return;
-  }
-  const { serveHttp } = await importEntry<typeof import('../transport/http/index.js')>(root, 'tsugite/http');
-  const { url, close } = await serveHttp(server, { port, pages, host, hosts, origins, auth });
-  console.error(`Serving on ${url}`);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => close().then(() => process.exit(0)));
+  if (server) await serve(server, root, options);
 }
 
 async function loadDefault(source: string): Promise<unknown> {

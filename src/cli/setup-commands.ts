@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { HostName } from '../install/hosts.js';
 import type { Template } from '../install/project.js';
-import { examples, logFile, repeated, TARGETS } from './arguments.js';
+import { examples, logFile, repeated, TARGETS, withCredentials } from './arguments.js';
 
 // Named here too, so that --help loads no parser. The types keep them in step.
 const HOSTS: HostName[] = ['vscode', 'claude-desktop', 'claude-code', 'cursor', 'codex', 'gemini', 'zed'];
@@ -77,12 +77,12 @@ export function declareSetup(program: Command, rest: string[]): void {
     .description('make one JavaScript file that needs only Node')
     .argument('<file>')
     .option('--out <file>', 'where to write it (default: in dist/)')
+    .option('--functions', "serve the file's exported functions")
     .option('--mcpb', 'make an MCP Bundle, which Claude Desktop installs with a click')
     .addHelpText('after', examples('build server.ts', 'build server.ts --mcpb --out shop.mcpb'))
     .action(async (file, options) => (await import('./build.js')).build(file, options));
 
-  program
-    .command('check')
+  withCredentials(program.command('check'))
     .description('find what hosts would refuse, calling no tool; the exit code is 1 for an error')
     .argument('[target]')
     .option('--json', 'print the findings as JSON')

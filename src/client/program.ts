@@ -22,6 +22,13 @@ export interface Program {
 /** How long a program gets to exit after the end of its input, and again after SIGTERM. */
 const EXIT_MS = 2000;
 
+const running = new Set<ChildProcess>();
+
+/** Some programs would outlive the end of their input. */
+function endAll(): void {
+  for (const child of running) child.kill();
+}
+
 /** Speaks to a program over stdio. The official transport hides lines that are not JSON, and how the program ended. */
 export class ProgramTransport implements Transport {
   onclose?: () => void;
@@ -53,6 +60,7 @@ export class ProgramTransport implements Transport {
       windowsHide: true,
     });
     this.#child = child;
+    if (running.add(child).size === 1) process.once('exit', endAll);
     const splitter = new LineSplitter(DEFAULT_LIMITS.messageBytes);
     child.stdin?.on('error', () => {});
     child.stdout
@@ -63,6 +71,7 @@ export class ProgramTransport implements Transport {
     child.on('exit', () => setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe?.destroy()), 200).unref());
     this.ended = new Promise((resolve) => {
       child.on('close', (code, signal) => {
+        if (running.delete(child) && running.size === 0) process.off('exit', endAll);
         resolve(signal ? `it was ended by ${signal}` : `it exited with code ${code}`);
         this.onclose?.();
       });

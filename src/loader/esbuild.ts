@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
 import { type BuildFailure, type BuildOptions, build, formatMessages, type Loader, type Plugin } from 'esbuild';
+import { type Bake, resolveReferences } from './references.js';
 
 const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx', '.jsx': 'jsx' };
 const META = '__tsugite_meta';
@@ -44,7 +45,7 @@ export async function bundle(options: BuildOptions): Promise<{ text: string; map
 }
 
 /** Gives each file its own `import.meta` and `__dirname`. `locate` writes the code for a file's `url`, `filename` and `dirname`. */
-export function locations(entry: string, locate: (path: string) => string): Plugin {
+export function locations(entry: string, locate: (path: string) => string, bake?: Bake): Plugin {
   return {
     name: 'locations',
     setup(builder) {
@@ -52,7 +53,8 @@ export function locations(entry: string, locate: (path: string) => string): Plug
         const bytes = await readFile(path);
         if (!isUtf8(bytes) && !path.includes('node_modules'))
           return { errors: [{ text: `${path} is not UTF-8 text. Save it as UTF-8.` }] };
-        const source = new TextDecoder().decode(bytes);
+        const text = new TextDecoder().decode(bytes);
+        const source = path.includes('node_modules') ? text : await resolveReferences(text, path, bake);
         const loader = LOADERS[extname(path)] ?? 'js';
         if (!/import\.meta|__dirname|__filename/.test(source)) return { contents: source, loader };
         const resolver = `(name) => /^\\.{0,2}\\//.test(name) ? new URL(name, ${META}.url).href : require('node:url').pathToFileURL(require.resolve(name)).href`;

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { VERSION } from '../version.js';
 import { bundle, locations } from './esbuild.js';
 import { BUNDLE_START } from './load.js';
 import { entryFile, OUR_IMPORTS, packageFor } from './package.js';
+import { type Bake, resolveReferences } from './references.js';
 
 /**
  * The file has no `import` or `export`, so it runs under any extension and any "type". As CommonJS it starts
@@ -21,32 +22,50 @@ const CLOSING = `})();
 })(process.getBuiltinModule, typeof __filename === 'string' ? __filename : process.getBuiltinModule('fs').realpathSync(process.argv[1]))
 .catch((error) => { console.error(error); process.exit(1); });`;
 
-/** A server with its packages, as one file. `files` are those that went into it. */
-export function standalone(entry: string, plugins: Plugin[] = []): Promise<{ text: string; files: string[] }> {
+/** What only reads sources. A build has no sources, so it leaves these out. */
+const COMPILERS = ['esbuild', 'ts-morph'];
+const NOT_IN_A_BUILD = 'In a built server, fromFunctions() needs its path written out in the call.';
+
+/** A server with its packages, as one file. With `functions`, the entry is a module whose functions are served. */
+export async function standalone(entry: string, bake: Bake, functions?: boolean): Promise<string> {
+  const path = JSON.stringify(entry);
+  const served = functions
+    ? await resolveReferences(
+        `import { fromFunctions } from 'tsugite/sources';\nconst file = { default: fromFunctions(${JSON.stringify(`./${basename(entry)}`)}) };`,
+        entry,
+        bake,
+      )
+    : `import * as file from ${path};`;
   // The first import puts up the stdout guard.
   const contents = `import { serveExported } from 'tsugite/stdio';
-import * as file from ${JSON.stringify(entry)};
+${served}
 serveExported(await file.default, ${JSON.stringify(basename(entry))});`;
-  return bundle({
+  const { text } = await bundle({
     stdin: { contents, resolveDir: dirname(entry), sourcefile: 'start.js' },
     target: 'node20',
     banner: { js: OPENING },
     footer: { js: CLOSING },
     legalComments: 'eof',
-    plugins: [...plugins, inlineEverything(packageFor(entry)), locations(entry, () => '__tsugite_here')],
+    plugins: [inlineEverything(packageFor(entry)), locations(functions ? '' : entry, () => '__tsugite_here', bake)],
   });
+  return text;
 }
 
 function inlineEverything(root: string): Plugin {
   return {
     name: 'standalone',
     setup(builder) {
-      builder.onResolve({ filter: /^[^./]/ }, ({ path, kind }) => {
+      builder.onResolve({ filter: /^[^./]/ }, ({ path, kind, importer }) => {
+        if (COMPILERS.includes(path) && dirname(importer) === join(root, 'dist'))
+          return { path, namespace: 'left-out' };
         if (OUR_IMPORTS.test(path) && existsSync(entryFile(root, path))) return { path: entryFile(root, path) };
         return isBuiltin(path) && kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined;
       });
       builder.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
         contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)});`,
+      }));
+      builder.onLoad({ filter: /./, namespace: 'left-out' }, () => ({
+        contents: `module.exports = 0; throw new Error(${JSON.stringify(NOT_IN_A_BUILD)});`,
       }));
       builder.onLoad({ filter: /\.node$/ }, ({ path }) => ({
         errors: [

@@ -41,6 +41,9 @@ export const LIMITS = {
   resumeEvents: 1000,
   sessions: 10_000,
   dialogCharacters: 4000,
+  apiDocuments: 10_000,
+  apiDocumentBytes: 128 * MiB,
+  apiSchemaNodes: 50_000,
   tombstones: 10_000,
   tombstoneMs: 24 * 3600_000,
 } as const;

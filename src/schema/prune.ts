@@ -23,6 +23,7 @@ export function prune(value: unknown, locator: Locator, side: 'input' | 'output'
     const open = facets.some(hasSay) || facets.some(isFreeForm);
     const members: [string, unknown][] = [];
     for (const [key, member] of Object.entries(part)) {
+      if (member === undefined) continue;
       const children = locator.children(facets, key);
       if (open || children.length > 0 || facets.some((facet) => mentions(facet, key))) {
         members.push([key, walk(member, children)]);

@@ -53,7 +53,7 @@ export class CompiledSchema {
       this.#locator = locator;
       this.#validate = (value) => validate(prune(value, locator, side));
       if (standard && dropsExtraKeys(schema)) this.#validate = validate;
-      if (!standard && side === 'output')
+      if (side === 'output' && (!standard || schema['~standard'].vendor === 'tsugite'))
         this.#validate = (value) => validate(prune(toJson(value, 'result'), locator, side));
       const listed = standard ? hostSafe(source) : source;
       this.isObject = describesObject(listed);

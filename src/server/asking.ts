@@ -141,3 +141,18 @@ export function roots(call: Call, options?: QuestionOptions): Promise<Root[]> {
         : UNUSABLE,
   }));
 }
+
+/** Puts another server's question as it is, and gives the answer as it came. */
+export function relayQuestion(call: Call, method: string, given: JsonObject): Promise<JsonObject> {
+  const abilities: Record<string, Ability> = {
+    'elicitation/create': given.mode === 'url' ? 'visit' : 'ask',
+    'sampling/createMessage': given.tools || given.toolChoice ? 'sampleWithTools' : 'sample',
+    'roots/list': 'roots',
+  };
+  const ability = own(abilities, method);
+  if (!ability)
+    return Promise.reject(new ToolError(`The other server asked for ${method}, which cannot be passed on.`));
+  const asked = { ...(ability === 'visit' && { elicitationId: crypto.randomUUID() }), ...given, _meta: undefined };
+  const params = method === 'elicitation/create' ? downgrade('elicitation', asked, call.peer.revision) : asked;
+  return put(call, ability, undefined, () => ({ method, params: () => params, read: (value) => ({ value }) }));
+}

@@ -22,6 +22,8 @@ export interface Channel {
   wait(cancel: () => void): void;
 }
 
+export const NO_CHANNEL: Channel = { streams: false, send() {}, reply() {}, wait() {} };
+
 /** The request that a call will answer. A call that asks a 2026-07-28 client has a new one for each round. */
 export interface Round {
   readonly id: RequestId;
@@ -75,6 +77,16 @@ export class Call {
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     return this.#controller.signal;
+  }
+
+  /** A request by the same caller, which the server puts to its own middleware. */
+  derive(method: string, route: Route): Call {
+    return new Call(method, route, {}, this.peer, '', {
+      id: 0,
+      connection: this.connection,
+      channel: NO_CHANNEL,
+      meta: {},
+    });
   }
 
   demandScopes(scopes: readonly string[]): void {

@@ -1,4 +1,4 @@
-import { Changes, type ListName } from './changes.js';
+import { Changes, type ListName, type Watcher } from './changes.js';
 import type { Entry, EntryOf, Kind } from './entries.js';
 
 const LISTS: Record<Kind, ListName> = {
@@ -64,8 +64,13 @@ export class Catalogue {
     if (into.#reaches(this)) throw new TypeError('A server cannot be mounted inside itself.');
     const mirror: Mirror = { into, adapt, copies: new Map() };
     this.#mirrors.add(mirror);
+    const watcher: Watcher = (topic, wanted) => this.changes.tellWatchers(topic, wanted);
+    into.changes.watchers.add(watcher);
+    for (const topic of into.changes.topics) watcher(topic, true);
     const undo = (): void => {
-      this.#mirrors.delete(mirror);
+      if (!this.#mirrors.delete(mirror)) return;
+      into.changes.watchers.delete(watcher);
+      for (const topic of into.changes.topics) watcher(topic, false);
       for (const remove of mirror.copies.values()) remove();
     };
     return allOrNothing(undo, () => {

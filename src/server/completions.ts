@@ -14,7 +14,7 @@ export type Completer<Vars = Record<string, unknown>> = (
   others: Record<string, string>,
 ) => Eventually<Iterable<string | number>>;
 
-export type Completers = ReadonlyMap<string, Completer>;
+export type Completers = Pick<ReadonlyMap<string, Completer>, 'get'>;
 
 /** The given completers, and one for each other argument that has fixed choices. */
 export function collectCompleters(

@@ -42,7 +42,7 @@ export class Core {
   readonly pageSize: number;
   readonly cache: CacheHints;
   readonly limits: Limits;
-  readonly middleware: Middleware[] = [];
+  middleware: Middleware[] = [];
   readonly catalogue: Catalogue;
   /** The `_meta` that names this server in each 2026-07-28 result, and its JSON. */
   readonly signature: object;
@@ -71,7 +71,7 @@ export class Core {
     const warn = nameWarner(info.name);
     this.catalogue = new Catalogue((entry) => {
       // A mounted tool's characters were judged by its own server.
-      if (entry.kind === 'tool' && entry.key !== entry.layers[0]?.name) warn(entry.key);
+      if (entry.kind === 'tool' && !entry.unlisted && entry.key !== entry.layers[0]?.name) warn(entry.key);
     });
   }
 }

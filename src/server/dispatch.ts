@@ -108,7 +108,7 @@ function open(
       return undefined;
     }
   }
-  return new Call(method, route, params, peer, text, round);
+  return new Call(method, route, route.redirect?.(params, connection.service.core) ?? params, peer, text, round);
 }
 
 function run(call: Call): void {

@@ -3,6 +3,7 @@ import type { Eventually } from '../protocol/eventually.js';
 import { type JsonObject, toJson } from '../protocol/json.js';
 import type { Call } from './call.js';
 import type { Completers } from './completions.js';
+import type { Core } from './core.js';
 import type { Site } from './extension.js';
 import type { HeaderParameter } from './header-parameters.js';
 import type { Middleware } from './middleware.js';
@@ -50,6 +51,12 @@ export interface ToolEntry extends BaseEntry {
   /** The tool that this one serves. Middleware sees that name, so whatever guards that tool guards this one. */
   readonly companionOf?: string;
   readonly site?: Site;
+  /** A mount's prefix is not added, because a page that we did not write calls it by this name. */
+  readonly keepsName?: boolean;
+  /** Marks the tools that one search tool finds. */
+  readonly group?: object;
+  /** Turns a request for this tool into one for another, before any middleware sees it. */
+  readonly redirect?: (params: JsonObject, core: Core) => JsonObject | undefined;
   /** The entries that stand for it in a catalogue, if not just itself. */
   readonly expand?: (tool: ToolEntry) => Entry[];
   /** Validates and repairs arguments, or throws what is wrong with them. */
@@ -71,7 +78,9 @@ export interface ResourceEntry extends BaseEntry {
 
 export interface TemplateEntry extends Omit<ResourceEntry, 'kind'> {
   readonly kind: 'template';
-  readonly template: UriTemplate;
+  readonly template: Pick<UriTemplate, 'match'>;
+  /** It is asked only for a URI that nothing else has. */
+  readonly lastResort?: boolean;
   readonly completers: Completers;
   readonly list: ((call: Call) => Promise<JsonObject[]>) | undefined;
 }

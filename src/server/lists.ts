@@ -58,7 +58,11 @@ export function list(kind: Kind, call: Call): Eventually<object> {
   return after > 0 ? page(kind, rows, after, call, hints) : derive(shelf, view, () => page(kind, rows, 0, call, hints));
 }
 
-function derive<T>({ derived }: Pick<Shelf<Entry>, 'derived'>, key: unknown, make: () => T): T {
+export function isShown({ shownTo }: Entry, call: Call): boolean {
+  return shownTo?.(call) ?? true;
+}
+
+export function derive<T>({ derived }: Pick<Shelf<Entry>, 'derived'>, key: unknown, make: () => T): T {
   if (!derived.has(key)) derived.set(key, make());
   return derived.get(key) as T;
 }

@@ -124,9 +124,25 @@ export function readResource(call: Call): Eventually<object> {
   const { resource, template } = call.core.catalogue.shelves;
   const fixed = resource.entries.get(normal);
   if (fixed) return throughLayers(fixed, call, () => fixed.read(uri, {}, call));
+  const lastResorts: TemplateEntry[] = [];
   for (const entry of template.entries.values()) {
-    const variables = entry.template.match(normal);
+    const variables = entry.lastResort ? void lastResorts.push(entry) : entry.template.match(normal);
     if (variables) return throughLayers(entry, call, () => entry.read(uri, variables, call));
   }
+  return askInTurn(lastResorts, uri, call);
+}
+
+async function askInTurn(entries: TemplateEntry[], uri: string, call: Call): Promise<object> {
+  for (const entry of entries) {
+    try {
+      return await throughLayers(entry, call, () => entry.read(uri, {}, call));
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
+  }
   throw notFound(uri, call);
+}
+
+function isNotFound(error: unknown): boolean {
+  return error instanceof ProtocolError && (error.code === CODES.invalidParams || error.code === CODES.legacyNotFound);
 }

@@ -2,7 +2,7 @@ import type { GetPromptResult, ReadResourceResult } from '@modelcontextprotocol/
 import { downgrade, downgradeBlock } from '../protocol/downgrade.js';
 import { invalidParams } from '../protocol/errors.js';
 import type { Eventually } from '../protocol/eventually.js';
-import { isObject } from '../protocol/json.js';
+import { isObject, type JsonObject } from '../protocol/json.js';
 import { checkLogLevel, META } from '../protocol/peer.js';
 import { REVISION_NAMES, type Revision } from '../protocol/revisions.js';
 import { UNCACHED } from './cache-hints.js';
@@ -28,6 +28,8 @@ export interface Route {
   readonly asks?: boolean;
   /** A failure is a result with `isError`, for the model to read. */
   readonly failsAsResult?: boolean;
+  /** The parameters that the request stands for, if they are not its own. */
+  redirect?(params: JsonObject, core: Core): JsonObject | undefined;
   /** Gives `ctx.name`. */
   subject?(call: Call): unknown;
   /** Makes a result of what a middleware returned. */
@@ -102,6 +104,8 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       failsAsResult: true,
       subject: ({ params, core }) =>
         core.catalogue.shelves.tool.entries.get(params.name as string)?.companionOf ?? params.name,
+      redirect: (params, core) =>
+        core.catalogue.shelves.tool.entries.get(params.name as string)?.redirect?.(params, core),
       run: (call) => invoke('tool', call),
       adopt: toToolResult,
       downgrade: downgradeResult,

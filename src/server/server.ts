@@ -67,7 +67,7 @@ export class McpServer<Vars = Record<string, unknown>> {
     const adapt = (entry: Entry): Entry => {
       const named = entry.kind === 'tool' || entry.kind === 'prompt';
       const layers = [{ middleware, name: named ? entry.key : undefined }, ...entry.layers];
-      if (!named || !options.prefix) return { ...entry, layers };
+      if (!named || !options.prefix || ('keepsName' in entry && entry.keepsName)) return { ...entry, layers };
       const key = `${options.prefix}_${entry.key}`;
       return { ...entry, layers, key, listing: { ...entry.listing, name: key } };
     };

@@ -7,6 +7,7 @@ import { DEFAULT_LIMITS, formatBytes } from '../protocol/limits.js';
 import { checkOptions } from '../server/options.js';
 import { toResourceResult } from '../server/resources.js';
 import { McpServer } from '../server/server.js';
+import { locate } from './locate.js';
 
 export interface FilesOptions {
   /** What each file's path is appended to. Default: `file:///<the folder's name>/`. */
@@ -21,8 +22,9 @@ const SOURCE_CODE = /\.[cm]?tsx?$/;
  * Offers the files in a folder as resources. It never serves a hidden file (`.env`, `.git/…`), or follows a
  * link out of the folder.
  */
-export function fromFiles(folder: string | URL, options: FilesOptions = {}): McpServer {
+export function fromFiles(path: string | URL, options: FilesOptions = {}): McpServer {
   checkOptions(options, ['uri', 'description'], 'fromFiles()');
+  const folder = locate(path, fromFiles);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new TypeError(`fromFiles(): there is no folder ${folder}.`);
   const root = realpathSync(folder);

@@ -1,7 +1,7 @@
 import { messageOf } from '../../protocol/errors.js';
 import { anonymousPeer } from '../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
-import { Call, type Channel } from '../../server/call.js';
+import { Call, NO_CHANNEL } from '../../server/call.js';
 import { Connection } from '../../server/connection.js';
 import type { ToolEntry } from '../../server/entries.js';
 import { through, throughLayers } from '../../server/middleware.js';
@@ -10,8 +10,6 @@ import { ROUTES, type Route } from '../../server/routes.js';
 import type { Service } from '../../server/service.js';
 
 export const PAGES_PATH = '/apps/';
-
-const NO_CHANNEL: Channel = { streams: false, send() {}, reply() {}, wait() {} };
 
 function plain(status: number, text: string): Response {
   return new Response(text, {

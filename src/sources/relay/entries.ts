@@ -1,0 +1,141 @@
+import type { Tool } from '@modelcontextprotocol/client';
+import type { Lists } from '../../client/lists.js';
+import { mirroredHeaders } from '../../client/mirrored.js';
+import { isObject, type JsonObject } from '../../protocol/json.js';
+import { wrapInObject } from '../../schema/host-safe.js';
+import type { JsonSchema } from '../../schema/json-schema.js';
+import { readJson } from '../../schema/repair.js';
+import type { Call } from '../../server/call.js';
+import type { Completers } from '../../server/completions.js';
+import type { Entry, TemplateEntry, ToolEntry } from '../../server/entries.js';
+import { APPS_EXTENSION, showsApps } from '../../server/extension.js';
+import { findHeaderParameters } from '../../server/header-parameters.js';
+import { toToolResult } from '../../server/results.js';
+import { normalizeUri, UriTemplate } from '../../server/uri-template.js';
+import { type Selection, select } from '../selection.js';
+import { AS_IT_IS, type Upstream } from './upstream.js';
+
+const COMMON = { scopes: undefined, layers: [] };
+const NO_MATCH = { match: () => undefined };
+
+/** An entry for each item of another server's lists. They check nothing themselves: that server does. */
+export function entriesFor(
+  { tools, prompts, resources, resourceTemplates }: Lists,
+  upstream: Upstream,
+  selection: Selection,
+): Entry[] {
+  const read = (uri: string, _: unknown, call: Call): Promise<object> => reader(upstream, uri, call);
+  return [
+    ...tools.flatMap((tool) => toolEntry(tool, upstream, selection) ?? []),
+    ...prompts.map(
+      (prompt): Entry => ({
+        ...COMMON,
+        kind: 'prompt',
+        key: prompt.name,
+        listing: prompt,
+        completers: completers(upstream, { type: 'ref/prompt', name: prompt.name }),
+        run: (args, call) => upstream.request(call, 'prompts/get', { name: prompt.name, arguments: args }),
+      }),
+    ),
+    ...resources.map(
+      (resource): Entry => ({ ...COMMON, kind: 'resource', key: normalizeUri(resource.uri), listing: resource, read }),
+    ),
+    ...resourceTemplates.map(
+      (listing): Entry => ({
+        ...COMMON,
+        kind: 'template',
+        key: listing.uriTemplate,
+        listing,
+        template: unlessFaulty(() => new UriTemplate(listing.uriTemplate)) ?? NO_MATCH,
+        completers: completers(upstream, { type: 'ref/resource', uri: listing.uriTemplate }),
+        list: undefined,
+        read,
+      }),
+    ),
+  ];
+}
+
+/** For the resources that the server has and does not list, such as those that its results link to. */
+export function unlistedResources(upstream: Upstream): TemplateEntry {
+  return {
+    ...COMMON,
+    kind: 'template',
+    key: crypto.randomUUID(),
+    listing: {},
+    unlisted: true,
+    lastResort: true,
+    template: NO_MATCH,
+    completers: new Map(),
+    list: undefined,
+    read: (uri, _, call) => reader(upstream, uri, call),
+  };
+}
+
+async function reader(upstream: Upstream, uri: string, call: Call): Promise<object> {
+  // Who may read it here is not for the other server to say.
+  return { ...(await upstream.request(call, 'resources/read', { uri })), cacheScope: 'private' };
+}
+
+function unlessFaulty<T>(make: () => T): T | undefined {
+  try {
+    return make();
+  } catch {
+    return undefined;
+  }
+}
+
+function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEntry | undefined {
+  const { execution, outputSchema, ...listed } = tool;
+  const ui = isObject(tool._meta?.ui) ? tool._meta.ui : undefined;
+  const forAppsOnly = Array.isArray(ui?.visibility) && !ui.visibility.includes('model');
+  const shown = select(selection, tool);
+  // The tasks of 2025-11-25 are not relayed, so such a tool could never be called.
+  if (!shown || execution?.taskSupport === 'required') return undefined;
+  const wraps = outputSchema && outputSchema.type !== 'object';
+  const headers = unlessFaulty(() => findHeaderParameters(tool.inputSchema as JsonSchema, '')) ?? [];
+  return {
+    ...COMMON,
+    kind: 'tool',
+    key: shown.name,
+    listing: {
+      ...listed,
+      ...shown,
+      outputSchema: wraps ? wrapInObject(outputSchema as JsonSchema, 'result') : outputSchema,
+    },
+    headers,
+    keepsName: forAppsOnly,
+    shownTo: forAppsOnly ? showsApps : undefined,
+    extension: ui && APPS_EXTENSION,
+    parse: (args) => args,
+    async run(given, call) {
+      const args = typeof given === 'string' ? (readJson(given) ?? given) : given;
+      const mirrored = headers.length > 0 ? mirroredHeaders(tool, args) : undefined;
+      const {
+        content = [],
+        structuredContent: data,
+        isError,
+        _meta,
+      } = await upstream.request(call, 'tools/call', { name: tool.name, arguments: args }, mirrored);
+      return toToolResult({
+        content,
+        structuredContent: wraps && data !== undefined ? { result: data } : data,
+        isError,
+        _meta,
+      });
+    },
+  };
+}
+
+function completers(upstream: Upstream, ref: JsonObject): Completers {
+  return {
+    get:
+      (name) =>
+      async (value, { signal }, others) => {
+        const client = await upstream.client();
+        if (!client.getServerCapabilities()?.completions) return [];
+        const params = { ref, argument: { name, value }, context: { arguments: others } };
+        const { completion } = await client.request({ method: 'completion/complete', params }, AS_IT_IS, { signal });
+        return (completion as { values?: string[] } | undefined)?.values ?? [];
+      },
+  };
+}
