@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  // For the tests that import a part of the source, which the build would give this.
+  define: { TSUGITE_VERSION: '"0.0.0"' },
   oxc: { jsx: { runtime: 'automatic', importSource: 'tsugite/apps' } },
   test: {
     include: ['test/**/*.test.{ts,tsx}'],

@@ -7,7 +7,7 @@ export const MODERN = '2026-07-28';
 export const LEGACY = '2025-06-18';
 
 const CLIENT = { name: 'bench', version: '1.0.0' };
-const META = {
+export const META = {
   'io.modelcontextprotocol/protocolVersion': MODERN,
   'io.modelcontextprotocol/clientInfo': CLIENT,
   'io.modelcontextprotocol/clientCapabilities': {},
@@ -90,7 +90,7 @@ export async function stdioClient(command, revision) {
   return { drive, stop, pid: child.pid };
 }
 
-export async function httpClient(command, revision, extraHeaders) {
+export async function httpClient(command, revision, moreHeaders = () => '') {
   const { child, stop, orDied, stderr } = startServer(command);
   while (!/http:\S+\n/.test(stderr())) await orDied(once(child.stderr, 'data'));
   const url = new URL(/http:\S+/.exec(stderr())[0]);
@@ -98,7 +98,6 @@ export async function httpClient(command, revision, extraHeaders) {
     'content-type': 'application/json',
     accept: 'application/json, text/event-stream',
     'mcp-protocol-version': revision,
-    ...extraHeaders,
   };
   if (revision === LEGACY) {
     const body = template({ method: 'initialize', params: HANDSHAKE }, LEGACY)(0);
@@ -116,7 +115,8 @@ export async function httpClient(command, revision, extraHeaders) {
     const all = { host: url.host, ...headers, ...mirrored, 'content-length': Buffer.byteLength(text(id)) };
     const head = `POST ${url.pathname} HTTP/1.1\r\n${Object.entries(all)
       .map((header) => `${header.join(': ')}\r\n`)
-      .join('')}\r\n`;
+      .join('')}`;
+    const next = () => `${head}${moreHeaders(++id)}\r\n${text(id)}`;
     const start = performance.now();
     let done = 0;
     const loop = async () => {
@@ -124,10 +124,10 @@ export async function httpClient(command, revision, extraHeaders) {
       onResponses(socket, (reply) => {
         check(reply, request);
         done++;
-        if (performance.now() - start < ms) socket.write(head + text(++id));
+        if (performance.now() - start < ms) socket.write(next());
         else socket.destroy();
       });
-      socket.write(head + text(++id));
+      socket.write(next());
       await once(socket, 'close');
     };
     await orDied(Promise.all(Array.from({ length: inFlight }, loop)));

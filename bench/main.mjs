@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { timeApps } from './apps.mjs';
 import { timeLog } from './log.mjs';
 import { comparePeers } from './peers.mjs';
+import { timeProduction } from './production.mjs';
 import { timeSources } from './sources.mjs';
 import { timeStarts } from './start.mjs';
 
@@ -14,4 +15,5 @@ await comparePeers(wanted);
 await timeStarts(wanted);
 await timeApps(wanted);
 await timeSources(wanted);
+await timeProduction(wanted);
 await timeLog(wanted);

@@ -33,15 +33,17 @@ const stdio = (revision, request, inFlight) => ({
   measure: (server) => rate(stdioClient(commandOf(server, 'stdio'), revision), request, inFlight),
 });
 
+export const megabytesOf = (pid) => Number(execFileSync('ps', ['-o', 'rss=', '-p', pid])) / 1024;
+
 /** Starts a server, asks for its tools, and gives the milliseconds that took and its memory in MB. */
 export async function startUp(command) {
   const start = performance.now();
   const client = await stdioClient(command, LEGACY);
   await client.drive(list(20), 1, 0);
   const ms = performance.now() - start;
-  const kilobytes = Number(execFileSync('ps', ['-o', 'rss=', '-p', client.pid]));
+  const mb = megabytesOf(client.pid);
   await client.stop();
-  return { ms, mb: kilobytes / 1024 };
+  return { ms, mb };
 }
 
 const WORKLOADS = {

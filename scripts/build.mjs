@@ -39,7 +39,7 @@ const constants = Object.keys(assets).map((name, at) => [
 ]);
 
 /** What every server loads. esbuild splits by who imports what, so each other file is made to import all of it. */
-const CORE = /^src\/(?:(?:protocol|schema|server)\/|wirelog\/record|transport\/serving)/;
+const CORE = /^src\/(?:(?:protocol|schema|server)\/|store\/(?:store|memory)|wirelog\/record|transport\/serving)/;
 const coreFiles = readdirSync('src', { recursive: true })
   .map((file) => `src/${file.replaceAll(sep, '/')}`)
   .filter((file) => CORE.test(file) && file.endsWith('.ts'));

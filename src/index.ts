@@ -5,6 +5,7 @@ export type { RevisionName } from './protocol/revisions.js';
 export type { JsonSchema } from './schema/json-schema.js';
 export type { Schema } from './schema/schema.js';
 export type { CacheOptions } from './server/cache-hints.js';
+export type { Caller } from './server/caller.js';
 export type { Completer } from './server/completions.js';
 export { audio, embed, image, link, result } from './server/content.js';
 export type { ClientInfo, Context } from './server/context.js';

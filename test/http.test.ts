@@ -71,7 +71,7 @@ describe.each(Object.entries(ADAPTERS))('%s', (_, serve) => {
     await sleep(50);
     held[0].ctx.progress(2);
     const resume = { headers: { 'last-event-id': id } };
-    expect((await (await another()).http(resume)).status).toBe(410);
+    expect(await messagesOf(await (await another()).http(resume))).toMatchObject([{ error: { code: -32603 } }]);
     const resumed = events(await raw.http(resume));
     expect((await nextMessage(resumed)).message.params.progress).toBe(2);
     held[0].release('finished');

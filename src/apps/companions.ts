@@ -47,8 +47,11 @@ const WRITE_INPUT = {
  * All that `app:` on a tool declares. Each tool gets its own document and companions, so that a view knows
  * its tool even where the host tells it nothing, and each companion has exactly one tool's guards.
  */
-export function expandTool(tool: ToolEntry, showing: Showing): Entry[] {
+export function expandTool(bare: ToolEntry, showing: Showing): Entry[] {
   const { app, options } = showing;
+  const tool = options.scopes?.length
+    ? { ...bare, scopes: [...new Set([...(bare.scopes ?? []), ...options.scopes])] }
+    : bare;
   const [read, write] = [`${tool.key}_page`, `${tool.key}_action`];
   const shell = renderShell(options, { name: options.name, read, write, size: options.size });
   const folder = `ui://${options.name}/${encodeURIComponent(tool.key)}`;
@@ -101,7 +104,7 @@ export function expandTool(tool: ToolEntry, showing: Showing): Entry[] {
   const given = tool.listing._meta as JsonObject | undefined;
   const showingTool: ToolEntry = {
     ...tool,
-    extension: APPS_EXTENSION,
+    extensions: [...(tool.extensions ?? []), APPS_EXTENSION],
     listing: { ...tool.listing, _meta: { ...given, ui: { ...(given?.ui as object), resourceUri } } },
     site: {
       name: options.name,

@@ -1,4 +1,4 @@
-import { checkCount, checkOptions, checkStrings } from '../server/options.js';
+import { checkCount, checkOptions, checkScopes, checkStrings } from '../server/options.js';
 
 const DOMAIN_LISTS = ['connectDomains', 'resourceDomains', 'frameDomains'] as const;
 const PERMISSIONS = ['camera', 'microphone', 'geolocation', 'clipboardWrite'] as const;
@@ -23,12 +23,14 @@ export interface AppOptions {
   border?: boolean;
   /** The longest reply that travels through a host, in characters. Default: 140,000, under Claude's limit. */
   pageLimit?: number;
+  /** What a caller needs for it, and for each tool that shows it. */
+  scopes?: string[];
 }
 
 export function checkAppOptions(options: AppOptions): AppOptions {
   checkOptions(
     options,
-    ['name', 'title', 'lang', 'size', 'css', 'script', 'csp', 'permissions', 'border', 'pageLimit'],
+    ['name', 'title', 'lang', 'size', 'css', 'script', 'csp', 'permissions', 'border', 'pageLimit', 'scopes'],
     'new App()',
   );
   const { name, size = {}, csp = {}, permissions = [], pageLimit, css = '', script = '' } = options;
@@ -39,6 +41,7 @@ export function checkAppOptions(options: AppOptions): AppOptions {
     throw new TypeError(`${where} needs its css and script as text. Read a file with 'utf8'.`);
   checkOptions(size, ['width', 'height'], `${where}: size`);
   for (const [side, pixels] of Object.entries(size)) checkCount(pixels, `${where}: size.${side}`);
+  checkScopes(options.scopes, where);
   checkCount(pageLimit, `${where}: pageLimit`);
   checkStrings(permissions, `${where}: permissions`);
   checkOptions(

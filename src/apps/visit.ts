@@ -7,6 +7,8 @@ import type { Action } from './wire.js';
 export interface McpVisit<Vars = Record<string, unknown>> {
   /** The host that shows the page. Absent in a browser. */
   readonly client: Context['client'] | undefined;
+  /** The caller, where the server has `auth` or `pages.identify`. */
+  readonly auth: Context['auth'];
   /** What the server's middleware has set. */
   readonly var: Vars;
   /** On the first page in a host: the tool's arguments. */
@@ -40,6 +42,7 @@ export const visits = new WeakMap<Request, Visit>();
 export function describeVisit({ call, inBrowser, input, result, actions }: Visit): McpVisit {
   return {
     client: inBrowser ? undefined : call?.context.client,
+    auth: call?.context.auth,
     var: call?.context.var ?? {},
     input,
     result,

@@ -34,7 +34,6 @@ export async function serve(given: AnyServer, root: string, options: ServeOption
     return;
   }
   const { serveHttp } = await importEntry<typeof import('../transport/http/index.js')>(root, 'tsugite/http');
-  const { url, close } = await serveHttp(server, { port, pages, host, hosts, origins, auth });
+  const { url } = await serveHttp(server, { port, pages, host, hosts, origins, auth });
   console.error(`Serving on ${url}`);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => close().then(() => process.exit(0)));
 }

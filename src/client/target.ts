@@ -82,6 +82,8 @@ export async function disconnect(client: Client): Promise<void> {
 
 export function rootCause(error: unknown): string {
   const { cause, data, code } = error as { cause?: unknown; data?: { cause?: unknown }; code?: unknown };
+  if ((error as { status?: number }).status === 401 || (error as Error).name === 'UnauthorizedError')
+    return 'it needs a token that it accepts (--token)';
   if (code === 'ENOENT') return 'there is no such program';
   if (code === 'ECONNREFUSED') return 'nothing is listening there';
   return (cause ?? data?.cause) ? rootCause(cause ?? data?.cause) : messageOf(error);

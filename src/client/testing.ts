@@ -16,6 +16,7 @@ import { anonymousPeer } from '../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE, REVISION_NAMES, type RevisionName } from '../protocol/revisions.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Channel } from '../server/call.js';
+import { type Caller, type Identity, toCaller } from '../server/caller.js';
 import { Connection } from '../server/connection.js';
 import { type AnyServer, coreOf } from '../server/core.js';
 import { dispatch } from '../server/dispatch.js';
@@ -35,6 +36,8 @@ export interface ConnectOptions {
   }) => Eventually<boolean | Record<string, unknown>>;
   /** Stands in for the host's model. */
   sample?: (request: CreateMessageRequestParams) => Eventually<string | CreateMessageResult>;
+  /** The caller, to test scopes. Default: the local user, who has them all. */
+  auth?: Identity;
   /** The host's folders. */
   roots?: Root[];
   /** Declared besides those that the options above imply. */
@@ -57,7 +60,7 @@ export class TestClient extends Client {
 /** Connects a client to a server in memory. Every message is written and read as JSON, as on stdio. */
 export async function connect(server: AnyServer, options: ConnectOptions = {}): Promise<TestClient> {
   const service = new Service(coreOf(server, 'connect()'), true);
-  checkOptions(options, ['protocol', 'answer', 'sample', 'roots', 'capabilities'], 'connect()');
+  checkOptions(options, ['protocol', 'answer', 'sample', 'roots', 'capabilities', 'auth'], 'connect()');
   const { protocol = REVISION_NAMES[0], answer, sample, roots } = options;
   const capabilities = {
     ...(answer && { elicitation: { form: {}, url: {} } }),
@@ -88,16 +91,16 @@ export async function connect(server: AnyServer, options: ConnectOptions = {}): 
     });
   }
   if (roots) client.setRequestHandler('roots/list', () => ({ roots }));
-  await client.connect(memoryTransport(service));
+  await client.connect(memoryTransport(service, options.auth && toCaller(options.auth, 'connect(): auth')));
   return client;
 }
 
-function memoryTransport(service: Service): Transport {
+function memoryTransport(service: Service, auth: Caller | undefined): Transport {
   const deliver = (json?: string): void => {
     // The client handles a notification a few microtasks late, and drops progress that its reply overtakes.
     if (json !== undefined) setImmediate(() => transport.onmessage?.(JSON.parse(json) as JSONRPCMessage));
   };
-  const channel: Channel = { streams: true, send: deliver, reply: deliver, wait() {} };
+  const channel: Channel = { streams: true, auth, send: deliver, reply: deliver, wait() {} };
   const connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
   connection.push = deliver;
   const transport: Transport = {

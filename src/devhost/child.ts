@@ -1,6 +1,6 @@
 import { importEntry } from '../loader/package.js';
 import { messageOf } from '../protocol/errors.js';
-import type { AnyServer } from '../server/core.js';
+import { type AnyServer, CORE } from '../server/core.js';
 import { serving } from '../transport/serving.js';
 
 /** Starts the line on stderr that tells the host where `/mcp` leads, or else why it leads nowhere. */
@@ -11,6 +11,11 @@ export async function serveForDevHost(server: AnyServer, root: string): Promise<
   const { serveStdio } = await importEntry<typeof import('../transport/stdio/index.js')>(root, 'tsugite/stdio');
   if (!serving().has('stdio')) serveStdio(server);
   const { serveHttp } = await importEntry<typeof import('../transport/http/index.js')>(root, 'tsugite/http');
-  const told = await serveHttp(server, { port: 0 }).then(({ url }) => url, messageOf);
+  // As on stdio, whoever gets through on loopback is the local user. Every request has a Host to stand for a token.
+  const auth = { header: 'host', verify: () => ({ subject: 'local', scopes: server[CORE].catalogue.scopes }) };
+  const told = await serveHttp(server, { port: 0, auth, secret: crypto.randomUUID() }).then(
+    ({ url }) => url,
+    messageOf,
+  );
   process.stderr.write(`\n${ENDPOINT_MARK}${told}\n`);
 }

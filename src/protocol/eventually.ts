@@ -15,3 +15,7 @@ export function quietTimer(action: () => void, ms: number): ReturnType<typeof se
   timer.unref?.();
   return timer;
 }
+
+export function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}

@@ -12,6 +12,12 @@ export interface Limits {
   waitingCalls: number;
   /** The size in bytes at which a wire log stops growing. */
   logBytes: number;
+  /** How many tasks may run at once. */
+  runningTasks: number;
+  /** How much state, and how many tasks' results, the memory store holds, in bytes. */
+  storeBytes: number;
+  /** How long a `task` tool keeps a host without the extension waiting, in milliseconds. */
+  taskWaitMs: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -20,6 +26,9 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   questionMs: 10 * 60_000,
   waitingCalls: 1000,
   logBytes: 1024 * MiB,
+  runningTasks: 1000,
+  storeBytes: 256 * MiB,
+  taskWaitMs: 45_000,
 };
 
 /** The limits that are fixed. The table in docs/reference.md explains each. */
@@ -40,6 +49,8 @@ export const LIMITS = {
   resumeBytes: 32 * MiB,
   resumeEvents: 1000,
   sessions: 10_000,
+  stateBytes: MiB,
+  replayRounds: 100,
   dialogCharacters: 4000,
   apiDocuments: 10_000,
   apiDocumentBytes: 128 * MiB,

@@ -20,8 +20,8 @@ export type SampleRequest = string | (Omit<CreateMessageRequestParams, 'maxToken
 
 const UNUSABLE: Reading<never> = {};
 
-export function can({ peer, route, round }: Call, ability: Ability): boolean {
-  const reachable = peer.revision.stateless || round?.channel.streams !== false;
+export function can({ peer, route, round, replay }: Call, ability: Ability): boolean {
+  const reachable = peer.revision.stateless || (round?.channel.streams !== false && !replay);
   return Boolean(route.asks && reachable && own(ABILITIES, ability)?.declared(peer));
 }
 
@@ -36,8 +36,8 @@ function put<T>(
     if (options !== undefined) checkOptions(options, ['key'], `ctx.${ability}()`);
     if (!call.route.asks) throw new TypeError(`Only a tool, prompt or resource can ask, and this is ${call.method}.`);
     if (!can(call, ability)) throw cannot(call, ability);
-    call.questions ??= new Questions(call);
-    call.questions.add({
+    if (!call.replay) call.questions ??= new Questions(call);
+    (call.replay ?? call.questions)?.add({
       ...make(),
       key: options?.key,
       attempts: 0,

@@ -11,6 +11,7 @@ export function batchChannel(size: number, outer: Channel, limit: number): Chann
   let room = limit;
   return {
     streams: outer.streams,
+    auth: outer.auth,
     send: (json, expendable) => outer.send(json, expendable),
     wait(cancel) {
       if (cancels.push(cancel) > 1) return;

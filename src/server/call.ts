@@ -2,10 +2,12 @@ import { CODES, invalidParams, ProtocolError, ToolError } from '../protocol/erro
 import type { JsonObject } from '../protocol/json.js';
 import { encodeError, encodeMessage, encodeResult, type RequestId } from '../protocol/jsonrpc.js';
 import type { Peer } from '../protocol/peer.js';
+import type { Caller } from './caller.js';
 import type { Connection } from './connection.js';
 import { CallContext, type Context } from './context.js';
 import type { Core } from './core.js';
 import type { Questions } from './questions.js';
+import type { Replay } from './replay.js';
 import { checkSize, disclose, encodeOutcome } from './replies.js';
 import { errorResult } from './results.js';
 import type { Route } from './routes.js';
@@ -14,6 +16,10 @@ import type { Route } from './routes.js';
 export interface Channel {
   /** Whether messages can go ahead of the reply. */
   readonly streams: boolean;
+  /** Who sent the message, where the transport has verified that. */
+  readonly auth?: Caller;
+  /** Says that the error to come is for want of these scopes. */
+  challenge?(scopes: readonly string[]): void;
   /** Sends a message ahead of the reply. One that is `expendable` may be dropped for a client that is not reading. */
   send(json: string, expendable?: boolean): void;
   /** Ends the exchange, with `code` if the reply is an error. A notification or a cancelled request has no reply. */
@@ -37,8 +43,17 @@ export class Call {
   /** Absent once the request is answered or cancelled, and between rounds. */
   round: Round | undefined;
   questions: Questions | undefined;
+  /** Set for a tool that reruns each round. It takes the place of `questions`. */
+  replay: Replay | undefined;
+  /** Set for a tool that may become a task. */
+  startTask: (() => Promise<void>) | undefined;
+  /** Is told when the handler has ended. */
+  onEnd: (() => void) | undefined;
+  /** It has become a task, so its round is the task's and no request's. */
+  isTask = false;
   aborted = false;
-  readonly connection: Connection;
+  connection: Connection;
+  readonly auth: Caller | undefined;
   readonly core: Core;
   #name: string | undefined;
   #context: Context | undefined;
@@ -56,6 +71,7 @@ export class Call {
   ) {
     this.round = round;
     this.connection = round.connection;
+    this.auth = round.channel.auth;
     this.core = round.connection.service.core;
   }
 
@@ -84,17 +100,27 @@ export class Call {
     return new Call(method, route, {}, this.peer, '', {
       id: 0,
       connection: this.connection,
-      channel: NO_CHANNEL,
+      channel: { ...NO_CHANNEL, auth: this.auth },
       meta: {},
     });
   }
 
-  demandScopes(scopes: readonly string[]): void {
-    if (this.connection.service.local) return;
-    throw new ProtocolError(
-      CODES.invalidRequest,
-      `This needs the scopes ${scopes.join(', ')}, and the server has no auth.`,
-    );
+  /** Whether its questions end the round, or are sent while it goes on. */
+  get asksInRounds(): boolean {
+    return this.peer.revision.stateless && !this.isTask;
+  }
+
+  hasScope(scope: string): boolean {
+    return this.auth ? this.auth.scopes.includes(scope) : this.connection.service.local;
+  }
+
+  demandScopes(scopes: readonly string[] | undefined): void {
+    if (!scopes || scopes.every((scope) => this.hasScope(scope))) return;
+    this.round?.channel.challenge?.(scopes);
+    const why = this.auth ? 'which the caller has not been given' : 'and the server has no auth';
+    throw new ProtocolError(CODES.invalidRequest, `This needs the scopes ${scopes.join(', ')}, ${why}.`, {
+      requiredScopes: scopes,
+    });
   }
 
   notify(method: string, params: object, expendable?: boolean): void {
@@ -123,6 +149,7 @@ export class Call {
   }
 
   finish(outcome: object): void {
+    this.onEnd?.();
     if (this.questions?.end(() => this.finish(outcome)) === 'held' || !this.round) return;
     let json: string;
     try {
@@ -135,6 +162,7 @@ export class Call {
   }
 
   fail(error: unknown): void {
+    this.onEnd?.();
     if (this.questions?.end(() => this.fail(error)) === 'held' || !this.round) return;
     const { id } = this.round;
     const shown = disclose(error, this);

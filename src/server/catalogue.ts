@@ -83,8 +83,13 @@ export class Catalogue {
     for (const { into } of this.#mirrors) into.resourceChanged(uri);
   }
 
-  [Symbol.iterator](): Iterator<Entry> {
-    return this.#registered.values();
+  *[Symbol.iterator](): Iterator<Entry> {
+    for (const { entries } of Object.values(this.shelves)) yield* entries.values();
+  }
+
+  /** Every scope that any entry needs. */
+  get scopes(): string[] {
+    return [...new Set([...this].flatMap(({ scopes }) => scopes ?? []))];
   }
 
   #shelve(entry: Entry): Undo {

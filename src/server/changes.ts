@@ -35,7 +35,15 @@ export class Changes {
     this.tellWatchers(topic, false);
   }
 
+  /** Each is told of every change that is made here, for other instances. */
+  readonly taps = new Set<Listener>();
+
   emit(topic: Topic): void {
+    for (const tap of this.taps) tap(topic);
+    this.emitHere(topic);
+  }
+
+  emitHere(topic: Topic): void {
     if (!this.#listeners.has(topic)) return;
     if (this.#pending.size === 0) queueMicrotask(() => this.#announce());
     this.#pending.add(topic);

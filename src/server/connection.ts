@@ -1,5 +1,5 @@
 import type { RequestId, Response } from '../protocol/jsonrpc.js';
-import type { LogLevel, Peer } from '../protocol/peer.js';
+import { checkLogLevel, type LogLevel, type Peer } from '../protocol/peer.js';
 import type { Revision } from '../protocol/revisions.js';
 import type { Call } from './call.js';
 import type { Service } from './service.js';
@@ -13,6 +13,9 @@ export class Connection {
   /** The revision that `initialize` settled on, if there was one. */
   handshakeRevision: Revision | undefined;
   logLevel: LogLevel | undefined;
+  sessionId: string | undefined;
+  /** Tells other instances of a log level or a subscription. */
+  share: ((setting: string, value: string | undefined) => Promise<void>) | undefined;
   /** Where notifications go that belong to no request. */
   push: ((json: string) => void) | undefined;
   #running: Map<RequestId, Call[]> | undefined;
@@ -37,6 +40,13 @@ export class Connection {
   get subscription(): Subscription {
     this.#subscription ??= new Subscription(this.service.core.catalogue.changes, (json) => this.push?.(json));
     return this.#subscription;
+  }
+
+  /** Sets `level`, or with `uri:<URI>` starts or ends a subscription. */
+  applySetting(setting: string, value: string | undefined): void {
+    if (setting === 'level') this.logLevel = checkLogLevel(value);
+    else if (value === undefined) this.subscription.removeResource(setting.slice('uri:'.length));
+    else this.subscription.addResource(value);
   }
 
   shakeHands(peer: Peer): void {
@@ -71,7 +81,7 @@ export class Connection {
 
   /** Reserves an id for a request to the client. It is random, so a late answer never fits a later question. */
   expect(onResponse: (response: Response) => void): { id: string; forget(): void } {
-    const id = crypto.randomUUID();
+    const id = this.service.mintId();
     this.#expected ??= new Map();
     this.#expected.set(id, onResponse);
     return { id, forget: () => this.#expected?.delete(id) };

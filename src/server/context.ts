@@ -2,6 +2,7 @@ import type { ClientCapabilities, CreateMessageResult, Root } from '@modelcontex
 import type { Ability } from '../protocol/abilities.js';
 import { downgrade } from '../protocol/downgrade.js';
 import { messageOf } from '../protocol/errors.js';
+import type { Eventually } from '../protocol/eventually.js';
 import { type JsonObject, toJson } from '../protocol/json.js';
 import { isId } from '../protocol/jsonrpc.js';
 import { LIMITS } from '../protocol/limits.js';
@@ -10,6 +11,8 @@ import type { RevisionName } from '../protocol/revisions.js';
 import type { Parsed, Schema } from '../schema/schema.js';
 import { ask, can, confirm, type QuestionOptions, roots, type SampleRequest, sample, visit } from './asking.js';
 import type { Call } from './call.js';
+import type { Caller } from './caller.js';
+import { type State, stateOf } from './state.js';
 
 /** The host, as it describes itself. None of this is verified, so base no permission on it. */
 export interface ClientInfo {
@@ -34,6 +37,10 @@ export interface Context<Vars = Record<string, unknown>> {
   /** Values that middleware passes on to the handler. */
   readonly var: Vars;
   readonly client: ClientInfo;
+  /** The verified caller. On stdio it is the subject `local`, with every scope. It is absent over HTTP without `auth`. */
+  readonly auth: Caller | undefined;
+  /** Values that are kept for this caller between calls. */
+  readonly state: State;
   /** Aborted when the client cancels, a question expires or the server shuts down. */
   readonly signal: AbortSignal;
   /** Reports progress to a client that asked for it. `done` must grow. */
@@ -50,6 +57,10 @@ export interface Context<Vars = Record<string, unknown>> {
   sample(request: SampleRequest, options?: QuestionOptions): Promise<CreateMessageResult & { text: string }>;
   /** The folders that the user has opened in the host. */
   roots(options?: QuestionOptions): Promise<Root[]>;
+  /** In a tool with `task: { start: 'manual' }`: lets the rest of the call run as a task. */
+  startTask(): Promise<void>;
+  /** Does `work` once for a call, also in a `replay` tool, whose later rounds get its value as JSON. */
+  once<Value>(key: string, work: () => Eventually<Value>): Promise<Value>;
 }
 
 /** Methods are getters, so that they cost nothing until used and survive destructuring. */
@@ -57,6 +68,7 @@ export class CallContext implements Context {
   readonly #call: Call;
   #var: Record<string, unknown> | undefined;
   #progress: Context['progress'] | undefined;
+  #once: Map<string, Promise<unknown>> | undefined;
 
   constructor(call: Call) {
     this.#call = call;
@@ -87,6 +99,36 @@ export class CallContext implements Context {
     const { info, revision, capabilities } = this.#call.peer;
     const [name, version] = [info?.name, info?.version].map((text) => (typeof text === 'string' ? text : undefined));
     return { name, version, protocol: revision.name, capabilities, can: (ability) => can(this.#call, ability) };
+  }
+
+  get auth(): Caller | undefined {
+    const { auth, connection, core } = this.#call;
+    if (auth || !connection.service.local) return auth;
+    return {
+      subject: 'local',
+      get scopes() {
+        return core.catalogue.scopes;
+      },
+    };
+  }
+
+  get state(): State {
+    return stateOf(this.#call);
+  }
+
+  get startTask(): Context['startTask'] {
+    return () =>
+      this.#call.startTask?.() ??
+      Promise.reject(new TypeError("ctx.startTask() needs a tool with task: { start: 'manual' }."));
+  }
+
+  get once(): Context['once'] {
+    return (key, work) => {
+      this.#once ??= new Map();
+      const done = this.#once.get(key) ?? this.#call.replay?.once(key, work) ?? Promise.resolve().then(work);
+      this.#once.set(key, done);
+      return done as Promise<never>;
+    };
   }
 
   get signal(): AbortSignal {

@@ -100,15 +100,20 @@ function open(
     connection.shakeHands(peer);
   }
   const round = { id, connection, channel, meta };
+  const { core } = connection.service;
+  const meant = route.redirect?.(params, core) ?? params;
   if (stateless && route.asks) {
     if (params.inputResponses !== undefined && !isObject(params.inputResponses))
       throw invalidParams('params.inputResponses must be an object.');
-    if (params.requestState !== undefined) {
+    if (
+      params.requestState !== undefined &&
+      !(method === 'tools/call' && core.catalogue.shelves.tool.entries.get(meant.name as string)?.replays)
+    ) {
       connection.service.waiting.resume(method, params, round);
       return undefined;
     }
   }
-  return new Call(method, route, route.redirect?.(params, connection.service.core) ?? params, peer, text, round);
+  return new Call(method, route, meant, peer, text, round);
 }
 
 function run(call: Call): void {

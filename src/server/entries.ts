@@ -7,7 +7,7 @@ import type { Core } from './core.js';
 import type { Site } from './extension.js';
 import type { HeaderParameter } from './header-parameters.js';
 import type { Middleware } from './middleware.js';
-import { checkOptions, checkStrings } from './options.js';
+import { checkOptions, checkScopes } from './options.js';
 import type { UriTemplate, Variables } from './uri-template.js';
 
 /** The options that tools, resources and prompts share. */
@@ -41,8 +41,8 @@ interface BaseEntry {
   readonly unlisted?: boolean;
   /** Whether a caller's lists show it. Entries that share a rule should share one function, as each is run for each list. */
   readonly shownTo?: (call: Call) => boolean;
-  /** The protocol extension that it makes the server advertise. */
-  readonly extension?: string;
+  /** The protocol extensions that it makes the server advertise. */
+  readonly extensions?: readonly string[];
 }
 
 export interface ToolEntry extends BaseEntry {
@@ -51,6 +51,8 @@ export interface ToolEntry extends BaseEntry {
   /** The tool that this one serves. Middleware sees that name, so whatever guards that tool guards this one. */
   readonly companionOf?: string;
   readonly site?: Site;
+  /** It runs again for each round, and keeps no handler waiting. */
+  readonly replays?: boolean;
   /** A mount's prefix is not added, because a page that we did not write calls it by this name. */
   readonly keepsName?: boolean;
   /** Marks the tools that one search tool finds. */
@@ -108,7 +110,7 @@ export function describeItem(
     throw new TypeError(`${where} needs a function: server.${what}(name, options, handler).`);
   checkOptions(options, [...ITEM_OPTIONS, ...ownOptions], where);
   const { title, description, icons, scopes, meta } = options;
-  checkStrings(scopes, `${where}: scopes`);
+  checkScopes(scopes, where);
   // A client refuses a whole list over one malformed item.
   if (![title, description].every((text) => text === undefined || typeof text === 'string')) {
     throw new TypeError(`${where} needs strings for its title and description.`);

@@ -34,32 +34,39 @@ export function list(kind: Kind, call: Call): Eventually<object> {
     place,
     json: JSON.stringify(downgrade(kind === 'tool' ? 'tool' : 'item', listing, revision)),
   });
-  const rules = derive(shelf, 'rules', () => [
-    ...new Set([...shelf.places.keys()].flatMap(({ shownTo }) => shownTo ?? [])),
-  ]);
-  const passed = rules.map((rule) => rule(call));
-  const hints = rules.length > 0 ? { ...call.core.cache, cacheScope: 'private' as const } : call.core.cache;
-  const view = `${revision.name} ${passed.map(Number).join('')}`;
+  const rules = derive(shelf, 'rules', () => [...new Set([...shelf.places.keys()].flatMap(rulesOf))]);
+  const passed = rules.map((rule) => passes(rule, call));
+  const listers = kind === 'resource' ? derive(shelves.template, 'listers', () => listersOf(shelves.template)) : [];
+  const mayDiffer = rules.length > 0 || listers.length > 0 || call.core.middleware.length > 0;
+  const hints = mayDiffer ? { ...call.core.cache, cacheScope: 'private' as const } : call.core.cache;
+  const view = `${revision.name} ${hints.cacheScope} ${passed.map(Number).join('')}`;
   if (shelf.derived.size > MOST_DERIVED) shelf.derived.clear();
   const rows = derive(shelf, `rows ${view}`, () => {
     const failed = new Set<unknown>(rules.filter((_, at) => !passed[at]));
     return [...shelf.places]
-      .filter(([entry]) => !failed.has(entry.shownTo))
+      .filter(([entry]) => !rulesOf(entry).some((rule) => failed.has(rule)))
       .map(([entry, place]) => toRow(entry.listing, place));
   });
   const after = readCursor(kind, call.params.cursor);
-  const listers = kind === 'resource' ? derive(shelves.template, 'listers', () => listersOf(shelves.template)) : [];
   if (listers.length > 0) {
-    return Promise.all(listers.map((entry) => listedBy(entry, call))).then((found) => {
-      const more = found.flat().map((listing, at) => toRow(listing, shelf.added + 1 + at));
-      return page(kind, [...rows, ...more], after, call, hints);
-    });
+    return Promise.all(listers.filter((entry) => isShown(entry, call)).map((entry) => listedBy(entry, call))).then(
+      (found) => {
+        const more = found.flat().map((listing, at) => toRow(listing, shelf.added + 1 + at));
+        return page(kind, [...rows, ...more], after, call, hints);
+      },
+    );
   }
   return after > 0 ? page(kind, rows, after, call, hints) : derive(shelf, view, () => page(kind, rows, 0, call, hints));
 }
 
-export function isShown({ shownTo }: Entry, call: Call): boolean {
-  return shownTo?.(call) ?? true;
+/** A scope, or an entry's own condition. */
+type Rule = string | ((call: Call) => boolean);
+
+const rulesOf = ({ scopes = [], shownTo }: Entry): Rule[] => (shownTo ? [...scopes, shownTo] : [...scopes]);
+const passes = (rule: Rule, call: Call): boolean => (typeof rule === 'string' ? call.hasScope(rule) : rule(call));
+
+export function isShown(entry: Entry, call: Call): boolean {
+  return rulesOf(entry).every((rule) => passes(rule, call));
 }
 
 export function derive<T>({ derived }: Pick<Shelf<Entry>, 'derived'>, key: unknown, make: () => T): T {

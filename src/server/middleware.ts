@@ -53,7 +53,7 @@ function adoptObject(value: unknown, call: Call): object {
 
 /** Runs `work` for an entry: checks its scopes, then passes the middleware of each server it was mounted from. */
 export function throughLayers(entry: Entry, call: Call, work: Work, at = 0): Eventually<object> {
-  if (at === 0 && entry.scopes) call.demandScopes(entry.scopes);
+  if (at === 0) call.demandScopes(entry.scopes);
   const layer = entry.layers[at];
   if (!layer) return work();
   if (layer.middleware.length === 0) return throughLayers(entry, call, work, at + 1);

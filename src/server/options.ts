@@ -60,3 +60,11 @@ export function checkStrings(value: unknown, where: string): void {
   if (value === undefined || (Array.isArray(value) && value.every((item) => typeof item === 'string'))) return;
   throw new TypeError(`${where} must be an array of strings.`);
 }
+
+/** Scopes travel in a header, between quotes and apart by spaces. */
+export function checkScopes(scopes: unknown, where: string): void {
+  checkStrings(scopes, `${where}: scopes`);
+  const wrong = (scopes as string[] | undefined)?.find((scope) => !/^[!#-[\]-~]+$/.test(scope));
+  if (wrong !== undefined)
+    throw new TypeError(`${where}: the scope "${wrong}" must be one word of ASCII, with no quotes.`);
+}

@@ -3,6 +3,7 @@ import { quietTimer } from '../protocol/eventually.js';
 import { isObject, type JsonObject, own } from '../protocol/json.js';
 import { encodeMessage, encodeResult, type Response } from '../protocol/jsonrpc.js';
 import { LIMITS } from '../protocol/limits.js';
+import { storeDown } from '../store/store.js';
 import type { Call, Round } from './call.js';
 import { encodeOutcome } from './replies.js';
 
@@ -15,7 +16,7 @@ export interface Question<T> {
   read(answer: JsonObject): Reading<T> | Promise<Reading<T>>;
 }
 
-interface Open extends Question<unknown> {
+export interface Open extends Question<unknown> {
   /** The name that the handler chose, if it did. */
   readonly key: string | undefined;
   attempts: number;
@@ -48,7 +49,11 @@ export class Questions {
   constructor(call: Call) {
     this.#call = call;
     const { inputResponses } = call.params;
-    this.#upFront = call.peer.revision.stateless && isObject(inputResponses) ? { ...inputResponses } : {};
+    this.#upFront = call.asksInRounds && isObject(inputResponses) ? { ...inputResponses } : {};
+  }
+
+  get isWaiting(): boolean {
+    return this.#open.size > 0;
   }
 
   add(question: Open): void {
@@ -57,6 +62,8 @@ export class Questions {
     if (this.#ended || !(call.round || this.#state)) throw new Error('The call has ended, so it can ask nothing more.');
     const key = question.key ?? `question-${++this.#count}`;
     if (this.#open.has(key)) throw new TypeError(`Two questions are open under the key "${key}".`);
+    // The answer may come to another instance.
+    if (!call.connection.service.isConnected) throw storeDown();
     call.connection.service.waiting.admit(this);
     this.#open.set(key, question);
     const early = question.key === undefined ? undefined : own(this.#upFront, key);
@@ -108,7 +115,7 @@ export class Questions {
 
   #pose(key: string, question: Open): void {
     const call = this.#call;
-    if (call.peer.revision.stateless) {
+    if (call.asksInRounds) {
       this.#endRoundSoon();
       return;
     }
@@ -154,7 +161,7 @@ export class Questions {
 
   /** Waits out the current task, so that questions that are awaited together leave together. */
   #endRoundSoon(): void {
-    if (this.#open.size > 0 && this.#call.peer.revision.stateless) setTimeout(() => this.#endRound());
+    if (this.#open.size > 0 && this.#call.asksInRounds) setTimeout(() => this.#endRound());
   }
 
   #endRound(): void {

@@ -38,11 +38,7 @@ export function disclose(error: unknown, call: Call): ToolError | ProtocolError 
   if (error instanceof ToolError || error instanceof ProtocolError) return error;
   const where = [call.method, call.name].filter(Boolean).join(' ');
   const reference = call.connection.service.local ? undefined : crypto.randomUUID().slice(0, 13);
-  console.error(
-    '%s',
-    `tsugite: ${JSON.stringify(where).slice(1, -1)} failed${reference ? ` (reference ${reference})` : ''}:`,
-    error,
-  );
+  call.connection.service.report(`${JSON.stringify(where).slice(1, -1)} failed`, { error, reference });
   const text = reference
     ? `The server failed. Its log has the error under the reference ${reference}.`
     : messageOf(error);

@@ -54,7 +54,7 @@ export function defineResource(
       if (value === undefined) throw notFound(asked, call);
       const result = await toResourceResult(value, asked, mimeType);
       // What depends on the user's answers must not be served from a cache.
-      return { ...(call.questions ? UNCACHED : hints), ...result };
+      return { ...(call.questions ? UNCACHED : hints), ...result, ...(base.scopes && { cacheScope: 'private' }) };
     } catch (error) {
       throw (error as { code?: unknown } | undefined)?.code === 'ENOENT' ? notFound(asked, call) : error;
     }
@@ -118,18 +118,34 @@ export function checkUri(uri: unknown): string {
 }
 
 /** A fixed URI wins over templates, and an earlier template over a later one. */
+function findResource(uri: string, { core }: Call): [ResourceEntry | TemplateEntry, Variables] | undefined {
+  const normal = normalizeUri(uri);
+  const { resource, template } = core.catalogue.shelves;
+  const fixed = resource.entries.get(normal);
+  if (fixed) return [fixed, {}];
+  for (const entry of template.entries.values()) {
+    const variables = entry.template.match(normal);
+    if (variables) return [entry, variables];
+  }
+  return undefined;
+}
+
 export function readResource(call: Call): Eventually<object> {
   const uri = checkUri(call.params.uri);
-  const normal = normalizeUri(uri);
-  const { resource, template } = call.core.catalogue.shelves;
-  const fixed = resource.entries.get(normal);
-  if (fixed) return throughLayers(fixed, call, () => fixed.read(uri, {}, call));
-  const lastResorts: TemplateEntry[] = [];
-  for (const entry of template.entries.values()) {
-    const variables = entry.lastResort ? void lastResorts.push(entry) : entry.template.match(normal);
-    if (variables) return throughLayers(entry, call, () => entry.read(uri, variables, call));
-  }
-  return askInTurn(lastResorts, uri, call);
+  const [entry, variables = {}] = findResource(uri, call) ?? [];
+  if (entry) return throughLayers(entry, call, () => entry.read(uri, variables, call));
+  return askInTurn(
+    [...call.core.catalogue.shelves.template.entries.values()].filter(({ lastResort }) => lastResort),
+    uri,
+    call,
+  );
+}
+
+/** Whoever may not read a resource may not hear that it changed. */
+export function checkSubscribable(given: unknown, call: Call): string {
+  const uri = checkUri(given);
+  call.demandScopes(findResource(uri, call)?.[0].scopes);
+  return uri;
 }
 
 async function askInTurn(entries: TemplateEntry[], uri: string, call: Call): Promise<object> {

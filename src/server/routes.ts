@@ -1,7 +1,7 @@
 import type { GetPromptResult, ReadResourceResult } from '@modelcontextprotocol/client';
 import { downgrade, downgradeBlock } from '../protocol/downgrade.js';
 import { invalidParams } from '../protocol/errors.js';
-import type { Eventually } from '../protocol/eventually.js';
+import { andThen, type Eventually } from '../protocol/eventually.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
 import { checkLogLevel, META } from '../protocol/peer.js';
 import { REVISION_NAMES, type Revision } from '../protocol/revisions.js';
@@ -10,13 +10,14 @@ import type { Call } from './call.js';
 import { complete, completionSubject } from './completions.js';
 import type { Core } from './core.js';
 import type { Kind } from './entries.js';
-import { list } from './lists.js';
+import { derive, list } from './lists.js';
 import { throughLayers } from './middleware.js';
 import { closest } from './options.js';
 import { toPromptResult } from './prompts.js';
-import { checkUri, readResource, toResourceResult } from './resources.js';
+import { checkSubscribable, checkUri, readResource, toResourceResult } from './resources.js';
 import { downgradeResult, toToolResult } from './results.js';
 import { listen } from './subscriptions.js';
+import { TASK_ROUTES } from './tasks/routes.js';
 import { normalizeUri } from './uri-template.js';
 
 /** How one JSON-RPC method is served. */
@@ -47,7 +48,10 @@ const CAPABILITIES = {
 };
 
 function extensionsOf({ catalogue }: Core): object | undefined {
-  const names = [...catalogue.shelves.tool.entries.values()].flatMap(({ extension }) => extension ?? []);
+  const shelf = catalogue.shelves.tool;
+  const names = derive(shelf, 'extensions', () => [
+    ...new Set([...shelf.entries.values()].flatMap(({ extensions }) => extensions ?? [])),
+  ]);
   return names.length > 0 ? Object.fromEntries(names.map((name) => [name, {}])) : undefined;
 }
 
@@ -59,7 +63,9 @@ function invoke(kind: 'tool' | 'prompt', call: Call): Eventually<object> {
   if (!entry) {
     // Middleware may hide names from a caller, and a suggestion would give them away.
     const meant =
-      call.core.middleware.length === 0 && call.connection.service.local ? closest(name, entries.keys()) : undefined;
+      call.core.middleware.length === 0 && call.connection.service.local && !call.auth
+        ? closest(name, entries.keys())
+        : undefined;
     throw invalidParams(`There is no ${kind} "${name}".${meant ? ` Did you mean "${meant}"?` : ''}`);
   }
   if (entry.layers.length === 0 && !entry.scopes) return entry.run(argumentsOf(call), call);
@@ -86,16 +92,20 @@ const listing = (kind: Kind): Route => ({
   downgrade: (result: object, revision) => (revision.stateless ? { ...UNCACHED, ...result } : result),
 });
 
-function acknowledge(action: (call: Call) => void): Route {
+/** A method by which a client with a handshake sets something for its session. */
+function setting(read: (call: Call) => [setting: string, value: string | undefined]): Route {
   return {
     stateless: false,
     subject: byUri,
     run(call) {
-      action(call);
-      return {};
+      const [name, value] = read(call);
+      call.connection.applySetting(name, value);
+      return andThen(call.connection.share?.(name, value), () => ({}));
     },
   };
 }
+
+const topicOf = ({ params }: Call): string => `uri:${normalizeUri(checkUri(params.uri))}`;
 
 export const ROUTES: ReadonlyMap<string, Route> = new Map(
   Object.entries<Route>({
@@ -159,12 +169,9 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       }),
     },
     ping: { stateless: false, run: () => ({}) },
-    'resources/subscribe': acknowledge(({ connection, params }) => connection.subscription.addResource(params.uri)),
-    'resources/unsubscribe': acknowledge(({ connection, params }) =>
-      connection.subscription.removeResource(params.uri),
-    ),
-    'logging/setLevel': acknowledge(({ connection, params }) => {
-      connection.logLevel = checkLogLevel(params.level);
-    }),
+    'resources/subscribe': setting((call) => [topicOf(call), checkSubscribable(call.params.uri, call)]),
+    'resources/unsubscribe': setting((call) => [topicOf(call), undefined]),
+    'logging/setLevel': setting(({ params }) => ['level', checkLogLevel(params.level)]),
+    ...TASK_ROUTES,
   }),
 );

@@ -4,8 +4,10 @@ import { encodeMessage } from '../protocol/jsonrpc.js';
 import { LIMITS } from '../protocol/limits.js';
 import { META } from '../protocol/peer.js';
 import type { Call } from './call.js';
+import { atExpiry } from './caller.js';
 import type { Changes, ListName, Topic } from './changes.js';
-import { checkUri } from './resources.js';
+import { checkSubscribable, checkUri } from './resources.js';
+import { demandTasks } from './tasks/extension.js';
 import { normalizeUri } from './uri-template.js';
 
 export const LIST_NAMES: readonly ListName[] = ['tools', 'prompts', 'resources'];
@@ -72,15 +74,17 @@ export function listen(call: Call): Promise<object> {
   }
   if (!round?.channel.streams)
     throw invalidParams('subscriptions/listen needs a client that accepts text/event-stream.');
+  if (filter.taskIds !== undefined) demandTasks(call);
   const _meta = { [META.subscription]: round.id };
   const subscription = new Subscription(call.core.catalogue.changes, (json) => round.channel.send(json), _meta);
   const { listening } = call.connection.service;
   let finish: () => void;
+  const forgetExpiry = atExpiry(call.auth, () => finish());
   return new Promise<object>((resolve) => {
     finish = () => resolve({ _meta });
     const lists = LIST_NAMES.filter((list) => filter[`${list}ListChanged`] === true);
     for (const list of lists) subscription.addList(list);
-    for (const uri of uris ?? []) subscription.addResource(uri);
+    for (const uri of uris ?? []) subscription.addResource(checkSubscribable(uri, call));
     const agreed = Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
     call.notify('notifications/subscriptions/acknowledged', {
       _meta,
@@ -92,6 +96,7 @@ export function listen(call: Call): Promise<object> {
       finish();
     });
   }).finally(() => {
+    forgetExpiry();
     listening.delete(finish);
     subscription.end();
   });

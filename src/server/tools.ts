@@ -1,16 +1,18 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/client';
 import { ToolError } from '../protocol/errors.js';
-import { andThen, type Eventually } from '../protocol/eventually.js';
+import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
 import { wrapInObject } from '../schema/host-safe.js';
 import { type Accepted, CompiledSchema, compileArguments, type Parsed, type Schema } from '../schema/schema.js';
 import type { Call } from './call.js';
 import type { CombinedResult } from './content.js';
 import type { Context } from './context.js';
-import { describeItem, type ItemOptions, type ToolEntry } from './entries.js';
+import { describeItem, type Entry, type ItemOptions, type ToolEntry } from './entries.js';
 import { EXTEND, type ToolExtension } from './extension.js';
 import { findHeaderParameters } from './header-parameters.js';
-import { checkOptions } from './options.js';
+import { checkCount, checkOptions } from './options.js';
+import { runReplayed } from './replay.js';
 import { type ToolResult, toCheckedResult, toToolResult } from './results.js';
+import { checkTaskOptions, expandTask, type TaskOptions } from './tasks/tool.js';
 
 export interface ToolOptions<Input = Schema, Output = Schema> extends ItemOptions {
   /** The arguments: an object schema. Leave it out for a tool that takes none. */
@@ -23,6 +25,12 @@ export interface ToolOptions<Input = Schema, Output = Schema> extends ItemOption
   app?: ToolExtension;
   /** The path of the app's first page. Default: `/`, with the arguments as its query. */
   page?: (input: Arguments<NoInfer<Input>>) => string;
+  /** Lets it take longer than hosts wait, as a task. */
+  task?: boolean | TaskOptions;
+  /** Runs it again for each round of questions, for where no process outlives a request. */
+  replay?: boolean;
+  /** Fails the call and aborts its signal after this long, waits for answers included. Default: no limit. */
+  timeoutMs?: number;
 }
 
 /** The first parameter of a handler whose `input` is `Input`. */
@@ -46,6 +54,9 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     'annotations',
     'app',
     'page',
+    'task',
+    'replay',
+    'timeoutMs',
   ]);
   const { annotations } = options;
   if (annotations !== undefined) checkOptions(annotations, HINTS, `${where}: annotations`);
@@ -75,22 +86,59 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     });
   }
 
+  const { replay, timeoutMs } = options;
+  const task = options.task ? checkTaskOptions(options.task, where) : undefined;
+  checkCount(timeoutMs, `${where}: timeoutMs`);
+  if (task && replay)
+    throw new TypeError(`${where} cannot have both task and replay: a task needs a process that outlives the request.`);
+
+  function handle(parsed: unknown, call: Call, observe: Parameters<ToolEntry['run']>[2]): Eventually<object> {
+    if (call.aborted) throw call.signal.reason;
+    let returned = handler(parsed as Arguments<Schema>, call.context);
+    if (timeoutMs !== undefined && isLater(returned)) returned = withTimeout(returned, timeoutMs, call);
+    if (!observe) return andThen(returned, finish);
+    return andThen(returned, (value) => {
+      observe(parsed, value);
+      return finish(value);
+    });
+  }
+
+  /** What has to come between valid arguments and the handler. */
+  let begin = handle;
+  if (replay) begin = (parsed, call, observe) => runReplayed(call, () => handle(parsed, call, observe));
+  else if (task && !task.start)
+    begin = (parsed, call, observe) => call.context.startTask().then(() => handle(parsed, call, observe));
+
+  function expand(tool: ToolEntry): Entry[] {
+    const [itself, ...more] = task
+      ? expandTask(tool, task, (waiter, its) => defineTool(waiter, its, () => {}))
+      : [tool];
+    return [...(app ? app[EXTEND](itself, page) : [itself]), ...more];
+  }
+
   return {
     ...base,
     kind: 'tool',
     listing: { ...listing, inputSchema, outputSchema, annotations },
     headers: findHeaderParameters(inputSchema, where),
-    expand: app && ((tool) => app[EXTEND](tool, page)),
+    replays: replay,
+    expand: app || task ? expand : undefined,
     parse,
-    run: (args, call, observe) =>
-      andThen(parse(args, call), (parsed) => {
-        if (call.aborted) throw call.signal.reason;
-        const returned = handler(parsed as Arguments<Schema>, call.context);
-        if (!observe) return andThen(returned, finish);
-        return andThen(returned, (value) => {
-          observe(parsed, value);
-          return finish(value);
-        });
-      }),
+    run: (args, call, observe) => andThen(parse(args, call), (parsed) => begin(parsed, call, observe)),
   };
+}
+
+function withTimeout<T>(work: PromiseLike<T>, ms: number, call: Call): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      const reason = new ToolError(
+        `"${call.params.name}" was stopped after ${ms / 1000} s. Its work may be partly done.`,
+      );
+      reject(reason);
+      call.abort(reason);
+    }, ms);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
 }

@@ -1,20 +1,24 @@
-import { invalidParams, ToolError } from '../protocol/errors.js';
+import { invalidParams, type ProtocolError, ToolError } from '../protocol/errors.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
 import { parse, type Request } from '../protocol/jsonrpc.js';
 import type { Call, Round } from './call.js';
 import type { Questions } from './questions.js';
 
 /** What a retry must repeat. Keys are sorted, as a client may write them in another order. */
-function fingerprint(method: string, { name, uri, arguments: args }: JsonObject = {}): string {
+export function fingerprint(method: string, { name, uri, arguments: args }: JsonObject = {}): string {
   return JSON.stringify([method, name, uri, args ?? {}], (_, value: unknown) =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
   );
 }
 
+export function unknownState(): ProtocolError {
+  return invalidParams('The requestState is unknown, used or expired. Call again without it to start over.');
+}
+
 /** The handlers that wait for an answer, and the `requestState` by which a retry finds its own. */
 export class Waiting {
   readonly #all = new Set<Questions>();
-  readonly #byState = new Map<string, { questions: Questions; fingerprint: string }>();
+  readonly #byState = new Map<string, { questions: Questions; subject: string | undefined; fingerprint: string }>();
 
   constructor(readonly most: number) {}
 
@@ -34,9 +38,10 @@ export class Waiting {
 
   /** Gives the state that resumes this call, once. */
   suspend(questions: Questions, call: Call): string {
-    const state = crypto.randomUUID();
+    const state = call.connection.service.mintId();
     this.#byState.set(state, {
       questions,
+      subject: call.auth?.subject,
       fingerprint: fingerprint(call.method, (parse(call.text) as Request).params),
     });
     return state;
@@ -46,9 +51,7 @@ export class Waiting {
   resume(method: string, params: JsonObject, round: Round): void {
     const state = params.requestState as string;
     const suspended = this.#byState.get(state);
-    if (!suspended) {
-      throw invalidParams('The requestState is unknown, used or expired. Call again without it to start over.');
-    }
+    if (!suspended || suspended.subject !== round.channel.auth?.subject) throw unknownState();
     if (suspended.fingerprint !== fingerprint(method, params)) {
       throw invalidParams(
         'The requestState belongs to another request. Repeat the same arguments, or call again without it.',

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BIN, launch, urlOf } from '../support/processes.js';
-import { faults, runSuite } from './suite.js';
+import { ERAS, faults, runSuite } from './suite.js';
 
 let fixture: ReturnType<typeof launch>;
 let url: string;
@@ -11,10 +11,7 @@ beforeAll(async () => {
 });
 afterAll(() => void fixture.child.kill());
 
-test.each([
-  ['2025-11-25', 30, ['json-schema-2020-12', 'server-session-lifecycle', 'server-sse-polling']],
-  ['2026-07-28', 37, ['json-schema-2020-12', 'http-header-validation', 'http-custom-header-server-validation']],
-])(
+test.each(ERAS)(
   'the official suite passes for %s',
   async (revision, count, extras) => {
     const { required, checks } = await runSuite(url, revision);

@@ -1,6 +1,6 @@
 // The server that the official conformance suite expects, written with the public API alone.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { audio, type Context, embed, type Handle, image, McpServer, ToolError } from 'tsugite';
+import { audio, type Context, embed, type Handle, image, McpServer, ProtocolError, ToolError } from 'tsugite';
 import * as z from 'zod';
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
@@ -167,22 +167,21 @@ tool('test_input_required_result_capabilities', (ctx) =>
 
 // Changes
 
-function toggle(add: () => Handle): () => string {
-  let added: Handle | undefined;
+function flicker(add: () => Handle): () => string {
   return () => {
-    added?.remove();
-    added = added ? undefined : add();
+    // Removed at once, so that instances behind one address keep the same lists.
+    add().remove();
     return 'Changed.';
   };
 }
 
 tool(
   'test_trigger_tool_change',
-  toggle(() => tool('test_added_tool', () => 'Added.')),
+  flicker(() => tool('test_added_tool', () => 'Added.')),
 );
 tool(
   'test_trigger_prompt_change',
-  toggle(() => server.prompt('test_added_prompt', { description: 'Added.' }, () => 'Added.')),
+  flicker(() => server.prompt('test_added_prompt', { description: 'Added.' }, () => 'Added.')),
 );
 
 // Resources
@@ -201,6 +200,40 @@ server.resource('test://template/{id}/data', { name: 'template', description: 'D
   templateTest: true,
   data: `Data for ID: ${id}`,
 }));
+
+// Tasks
+
+const seconds = z.object({ seconds: z.number().default(0), label: z.string().optional() });
+server.tool(
+  'greet',
+  { description: 'Greets.', input: z.object({ name: z.string() }) },
+  ({ name }) => `Hello, ${name}!`,
+);
+server.tool('slow_compute', { description: 'Sleeps.', input: seconds, task: true }, async (input, { signal }) => {
+  await sleep(input.seconds * 1000, undefined, { signal });
+  return `Computed ${input.label ?? 'it'}.`;
+});
+server.tool('failing_job', { description: 'Fails.', task: { required: true } }, () => {
+  throw new ToolError('The job failed.');
+});
+server.tool('protocol_error_job', { description: 'Breaks.', task: true }, () => {
+  throw new ProtocolError(-32603, 'The job broke.');
+});
+server.tool('confirm_delete', { description: 'Asks.', task: true }, async (_, ctx) =>
+  (await ctx.confirm('Delete it?')) ? 'Deleted.' : 'Kept.',
+);
+server.tool('multi_input', { description: 'Asks twice.', task: true }, (_, ctx) =>
+  Promise.all([ctx.confirm('One?'), ctx.confirm('Two?')]),
+);
+server.tool(
+  'test_tool_with_task',
+  { description: 'Asks, then works.', task: { required: true, start: 'manual' } },
+  async (_, ctx) => {
+    const answer = await ctx.ask('What is your name?', z.object({ name: z.string() }), { key: 'user_name' });
+    await ctx.startTask();
+    return `Hello, ${answer?.name}!`;
+  },
+);
 
 // Prompts
 

@@ -28,3 +28,21 @@ export function faults(checks, scenarios) {
     return bad.map(({ id, status, errorMessage }) => `${scenario} ${id}: ${status} ${errorMessage}`);
   });
 }
+
+const TASKS =
+  'lifecycle capability-negotiation wire-fields request-state-removal mrtr-input request-headers dispatch-and-envelope required-task-error mrtr-composition';
+
+/** For each era: how many scenarios it requires, and the optional ones that pass too. */
+export const ERAS = [
+  ['2025-11-25', 30, ['json-schema-2020-12', 'server-session-lifecycle', 'server-sse-polling']],
+  [
+    '2026-07-28',
+    37,
+    [
+      'json-schema-2020-12',
+      'http-header-validation',
+      'http-custom-header-server-validation',
+      ...TASKS.split(' ').map((name) => `tasks-${name}`),
+    ],
+  ],
+];

@@ -36,7 +36,7 @@ export async function callOnce(options, handler, args?, connectOptions?) {
 
 export async function listening(server, options?) {
   const { url, close } = await serveHttp(server, { port: 0, ...options });
-  onTestFinished(close);
+  onTestFinished(() => close());
   return url;
 }
 
@@ -83,7 +83,7 @@ export async function rawClient(url, revision = MODERN, capabilities = {}, send 
     });
   const post = (method, params = {}, { id = 1, ...init } = {}) => {
     if (revision !== MODERN) return postMessage({ id, method, params }, init);
-    const name = params.name ?? params.uri;
+    const name = params.name ?? params.uri ?? params.taskId;
     const mirrored = {
       'mcp-method': method,
       ...(name && { 'mcp-name': `=?base64?${Buffer.from(name).toString('base64')}?=` }),
@@ -102,4 +102,21 @@ export async function rawClient(url, revision = MODERN, capabilities = {}, send 
     hello = (await response.json()).result;
   }
   return { headers, hello, http, post, postMessage, request };
+}
+
+export const TASKS = { extensions: { 'io.modelcontextprotocol/tasks': {} }, elicitation: {} };
+
+/** `fetch` with a bearer token. */
+export const withToken = (token) => (request) => {
+  request.headers.set('authorization', `Bearer ${token}`);
+  return fetch(request);
+};
+
+/** The retry of a call that has asked, with the same answer to each question. */
+export function retryOf(params, { inputRequests, requestState }, answer = { action: 'accept', content: {} }) {
+  return {
+    ...params,
+    requestState,
+    inputResponses: Object.fromEntries(Object.keys(inputRequests).map((key) => [key, answer])),
+  };
 }

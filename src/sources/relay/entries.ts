@@ -105,7 +105,7 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
     headers,
     keepsName: forAppsOnly,
     shownTo: forAppsOnly ? showsApps : undefined,
-    extension: ui && APPS_EXTENSION,
+    extensions: ui && [APPS_EXTENSION],
     parse: (args) => args,
     async run(given, call) {
       const args = typeof given === 'string' ? (readJson(given) ?? given) : given;

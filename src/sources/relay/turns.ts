@@ -100,5 +100,5 @@ export class Turns {
 }
 
 function isSameCaller(one: Call, other: Call): boolean {
-  return one.connection === other.connection;
+  return one.auth ? one.auth.subject === other.auth?.subject : one.connection === other.connection;
 }

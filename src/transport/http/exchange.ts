@@ -2,6 +2,8 @@ import { invalidRequest, type ProtocolError } from '../../protocol/errors.js';
 import { encodeError, type RequestId } from '../../protocol/jsonrpc.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
 
+import type { Caller } from '../../server/caller.js';
+
 export type Headers = Record<string, string>;
 
 /** The body of a response that is still being written. */
@@ -23,6 +25,8 @@ export interface Exchange {
   readonly remoteAddress: string | undefined;
   /** Headers for whatever response is sent. */
   extraHeaders: Headers | undefined;
+  /** Set once `auth` has verified them. */
+  caller?: Caller;
   /** `name` is in lower case. */
   header(name: string): string | undefined;
   /** Gives the body as text, or `undefined` as soon as it is past `limit` bytes. */

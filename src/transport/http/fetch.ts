@@ -1,13 +1,14 @@
 import { readUpTo } from '../../protocol/body.js';
 import type { AnyServer } from '../../server/core.js';
-import { Endpoint, type EndpointOptions } from './endpoint.js';
+import { Endpoint } from './endpoint.js';
 import type { Exchange, Headers, Sink } from './exchange.js';
+import type { EndpointOptions } from './options.js';
 
 /** A web-standard handler. `runtime` is what Bun, Deno or Hono passes second; it tells who is calling. */
 export interface FetchHandler {
   (request: Request, runtime?: unknown): Promise<Response>;
-  /** Lets running calls finish for a few seconds, then ends every open stream. */
-  close(): Promise<void>;
+  /** Lets running calls finish, by default for 3 s, then ends every open stream. */
+  close(graceMs?: number): Promise<void>;
 }
 
 /** Makes a handler for Hono, Bun, Deno or Workers. */
@@ -15,7 +16,7 @@ export function toFetch(server: AnyServer, options: EndpointOptions = {}): Fetch
   const endpoint = new Endpoint(server, options, 'toFetch()');
   const handler = (request: Request, runtime?: unknown): Promise<Response> =>
     new Promise((resolve, reject) => endpoint.handle(new FetchExchange(request, runtime as Runtime, resolve, reject)));
-  return Object.assign(handler, { close: () => endpoint.close() });
+  return Object.assign(handler, { close: (graceMs?: number) => endpoint.close(graceMs) });
 }
 
 /** The second argument of Bun, of Deno, and of Hono on Node. */
@@ -28,6 +29,7 @@ interface Runtime {
 
 class FetchExchange implements Exchange {
   extraHeaders: Headers | undefined;
+  caller: Exchange['caller'];
   #onAbort: (() => void)[] | undefined;
   #gone = false;
 

@@ -1,3 +1,4 @@
+import type { Auth } from '../../auth/auth.js';
 import { checkStrings } from '../../server/options.js';
 import { addHeaders, type Exchange, reject } from './exchange.js';
 
@@ -6,8 +7,8 @@ export interface GateOptions {
   hosts?: string[];
   /** The web pages that may call the server from a browser, such as `https://app.example.com`. */
   origins?: string[];
-  /** Serving beyond loopback needs this. `'none'` says that anyone who can reach the server may use it. */
-  auth?: 'none';
+  /** Serving beyond loopback needs this: one from `tsugite/auth`, or `'none'` to let in anyone who can reach the server. */
+  auth?: Auth | 'none';
 }
 
 const LOOPBACK = /^(?:localhost|(?:::ffff:)?127(?:\.\d{1,3}){3}|::1|\[::1\])$/i;
@@ -18,7 +19,7 @@ export function isLoopback(host: string): boolean {
 }
 
 export function needsAuth(what: string): string {
-  return `${what} would let other machines use this server. If anyone who can reach it may, say so with auth: 'none' (--auth none on the command line).`;
+  return `${what} would let other machines use this server. Give it an auth from 'tsugite/auth'. If anyone who can reach it may use it, say so with auth: 'none' (--auth none on the command line).`;
 }
 
 function withoutPort(host: string): string {
@@ -36,10 +37,12 @@ export class Gate {
   constructor({ hosts = [], origins = [], auth }: GateOptions) {
     checkStrings(hosts, 'hosts');
     checkStrings(origins, 'origins');
-    if (auth !== undefined && auth !== 'none') throw new TypeError("auth must be 'none', or left out.");
+    if (auth !== undefined && auth !== 'none' && typeof auth?.verify !== 'function')
+      throw new TypeError("auth takes apiKeys(), oauth() or bearer() from 'tsugite/auth', or 'none'.");
     const misspelt = hosts.find((host) => !/^(?:\*\.)?[^/*\s]+$/.test(host));
     if (misspelt !== undefined) throw new TypeError(`hosts takes names such as mcp.example.com, not "${misspelt}".`);
-    this.#hosts = hosts.map(withoutPort);
+    const resource = typeof auth === 'object' ? auth.oauth?.resource : undefined;
+    this.#hosts = [...hosts, ...(resource ? [new URL(resource).host] : [])].map(withoutPort);
     this.#origins = origins.map(toOrigin);
     this.#open = auth !== undefined;
     const remote = this.#hosts.find((host) => !isLoopback(host));

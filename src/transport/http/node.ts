@@ -1,13 +1,14 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AnyServer } from '../../server/core.js';
-import { Endpoint, type EndpointOptions } from './endpoint.js';
+import { Endpoint } from './endpoint.js';
 import { type Exchange, type Headers, reject, type Sink } from './exchange.js';
+import type { EndpointOptions } from './options.js';
 
 /** Handles a request of node:http, Express or Fastify. `body` is for a framework that has read it already. */
 export interface NodeHandler {
   (request: IncomingMessage, response: ServerResponse, body?: unknown): void;
-  /** Lets running calls finish for a few seconds, then ends every open stream. */
-  close(): Promise<void>;
+  /** Lets running calls finish, by default for 3 s, then ends every open stream. */
+  close(graceMs?: number): Promise<void>;
 }
 
 /** Makes a handler to mount in an existing Node server. */
@@ -19,11 +20,12 @@ export function nodeHandler(endpoint: Endpoint): NodeHandler {
   const handler = (request: IncomingMessage, response: ServerResponse, body?: unknown): void =>
     // Express passes its `next` here.
     endpoint.handle(new NodeExchange(request, response, typeof body === 'function' ? undefined : body));
-  return Object.assign(handler, { close: () => endpoint.close() });
+  return Object.assign(handler, { close: (graceMs?: number) => endpoint.close(graceMs) });
 }
 
 class NodeExchange implements Exchange {
   extraHeaders: Headers | undefined;
+  caller: Exchange['caller'];
 
   constructor(
     readonly request: IncomingMessage & { body?: unknown; originalUrl?: string },

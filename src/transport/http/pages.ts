@@ -1,7 +1,9 @@
 import { messageOf } from '../../protocol/errors.js';
+import type { Eventually } from '../../protocol/eventually.js';
 import { anonymousPeer } from '../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
 import { Call, NO_CHANNEL } from '../../server/call.js';
+import { type Caller, type Identity, toCaller } from '../../server/caller.js';
 import { Connection } from '../../server/connection.js';
 import type { ToolEntry } from '../../server/entries.js';
 import { through, throughLayers } from '../../server/middleware.js';
@@ -11,6 +13,9 @@ import type { Service } from '../../server/service.js';
 
 export const PAGES_PATH = '/apps/';
 
+/** Says who a browser's user is, as from the site's own cookie. A `Response`, such as a redirect to sign in, is sent as it is. */
+export type Identify = (request: Request) => Eventually<Identity | Response | undefined | null | false>;
+
 function plain(status: number, text: string): Response {
   return new Response(text, {
     status,
@@ -19,7 +24,17 @@ function plain(status: number, text: string): Response {
 }
 
 /** Serves `/apps/<name>/…` to a browser. */
-export async function servePage(request: Request, service: Service): Promise<Response> {
+export async function servePage(request: Request, service: Service, identify: Identify | undefined): Promise<Response> {
+  let auth: Caller | undefined;
+  try {
+    const identity = await identify?.(request);
+    if (identity instanceof Response) return identity;
+    if (identify && !identity) return plain(401, 'Sign in to see this page.');
+    auth = identity ? toCaller(identity, 'pages.identify') : undefined;
+  } catch (error) {
+    service.report('pages.identify failed', { error });
+    return plain(500, 'The server failed. Its log has the error.');
+  }
   const { pathname, search } = new URL(request.url);
   const [, base = '', name = '', slash] = /^(\/apps\/([^/]*))(\/)?/.exec(pathname) ?? [];
   const all = [...service.core.catalogue.shelves.tool.entries.values()].filter(({ site }) => site);
@@ -33,7 +48,7 @@ export async function servePage(request: Request, service: Service): Promise<Res
   let refusal = '';
   // Like a companion, a page is open to whoever may call one of the tools that show it.
   for (const tool of tools) {
-    const outcome = await asCallTo(tool, service, (call) => tool.site?.serve(request, base, call));
+    const outcome = await asCallTo(tool, service, auth, (call) => tool.site?.serve(request, base, call));
     if (outcome instanceof Response) return outcome;
     refusal = outcome;
   }
@@ -48,10 +63,11 @@ function prefixOf({ key, layers }: ToolEntry): string {
 async function asCallTo(
   tool: ToolEntry,
   service: Service,
+  auth: Caller | undefined,
   serve: (call: Call) => Promise<Response> | undefined,
 ): Promise<Response | string> {
   const connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
-  const round = { id: 0, connection, channel: NO_CHANNEL, meta: {} };
+  const round = { id: 0, connection, channel: { ...NO_CHANNEL, auth }, meta: {} };
   const call = new Call(
     'tools/call',
     ROUTES.get('tools/call') as Route,

@@ -1,7 +1,10 @@
 import { CODES } from '../../protocol/errors.js';
+import type { RequestId } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
 import type { Channel } from '../../server/call.js';
+import type { Caller } from '../../server/caller.js';
 import type { Connection } from '../../server/connection.js';
+import type { Access } from './access.js';
 import type { EventStream } from './event-stream.js';
 import { addHeaders, type Exchange } from './exchange.js';
 import type { Accepts } from './headers.js';
@@ -25,19 +28,29 @@ const STATELESS_STATUS: Record<number, number> = {
 /** The response to one POST: plain JSON if the reply is quick and alone, and otherwise a stream. */
 export class PostChannel implements Channel {
   readonly streams: boolean;
+  readonly auth: Caller | undefined;
   #stream: EventStream | undefined;
   #slow: ReturnType<typeof setTimeout> | undefined;
   #done = false;
+  #needed: readonly string[] | undefined;
+  /** Is told the reply, or that there is none. */
+  onEnd: ((json: string | undefined, code: number | undefined) => void) | undefined;
 
   constructor(
     readonly exchange: Exchange,
     readonly accepts: Accepts,
-    readonly all: Streams,
+    readonly endpoint: { streams: Streams; access: Access | undefined },
     readonly connection: Connection,
     readonly session: Session | undefined,
     readonly stateless: boolean,
+    readonly requestId: RequestId | undefined,
   ) {
     this.streams = accepts.stream;
+    this.auth = exchange.caller;
+  }
+
+  challenge(scopes: readonly string[]): void {
+    this.#needed = scopes;
   }
 
   send(json: string, expendable?: boolean): void {
@@ -47,7 +60,12 @@ export class PostChannel implements Channel {
   reply(json?: string, code?: number): void {
     this.#done = true;
     clearTimeout(this.#slow);
-    const status = code === undefined ? 200 : ((this.stateless ? STATELESS_STATUS : STATUS)[code] ?? 200);
+    this.onEnd?.(json, code);
+    let status = code === undefined ? 200 : ((this.stateless ? STATELESS_STATUS : STATUS)[code] ?? 200);
+    if (this.#needed && code !== undefined) {
+      status = 403;
+      this.endpoint.access?.challenge(this.exchange, this.#needed);
+    }
     if (!this.#stream && json !== undefined && (this.accepts.json || status !== 200)) {
       if (code === undefined) this.#offerSession();
       this.exchange.respond(status, json);
@@ -73,7 +91,7 @@ export class PostChannel implements Channel {
   #open(): EventStream {
     if (!this.#stream) {
       this.#offerSession();
-      this.#stream = this.all.open(this.session, 'p');
+      this.#stream = this.endpoint.streams.open(this.session, 'p', this.requestId);
       this.#stream.attach(this.exchange);
     }
     return this.#stream;
@@ -82,6 +100,6 @@ export class PostChannel implements Channel {
   /** A handshake outside any session starts one. */
   #offerSession(): void {
     if (this.session || !this.connection.handshakeRevision) return;
-    addHeaders(this.exchange, { 'mcp-session-id': mintSessionId(this.connection.peer) });
+    addHeaders(this.exchange, { 'mcp-session-id': mintSessionId(this.connection.peer, this.auth?.subject) });
   }
 }

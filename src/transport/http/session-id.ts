@@ -11,19 +11,19 @@ const MOST_CAPABILITY_CHARACTERS = 1024;
 /**
  * A session id holds all that the handshake settled, so any instance can serve the session, also after a
  * restart. It is no credential and is not signed: it holds only what a client may claim for itself anyway.
- * The checksum tells our ids from foreign and damaged ones.
+ * The checksum tells our ids from foreign and damaged ones, and from another caller's.
  */
-export function mintSessionId({ revision, capabilities, info }: Peer): string {
+export function mintSessionId({ revision, capabilities, info }: Peer, subject = ''): string {
   const [name, version] = [info?.name, info?.version].map((text) =>
     typeof text === 'string' ? text.slice(0, 64) : null,
   );
   const body = `1.${crypto.randomUUID()}.${encodeURL(JSON.stringify([revision.name, compact(capabilities), name, version]))}`;
-  return `${body}.${checksum(body)}`;
+  return `${body}.${checksum(body + subject)}`;
 }
 
-export function readSessionId(id: string): Peer | undefined {
+export function readSessionId(id: string, subject = ''): Peer | undefined {
   const [, body, payload, sum] = /^(1\.[\da-f-]{36}\.([\w-]{1,8000}))\.(\w+)$/.exec(id) ?? [];
-  if (!body || !payload || sum !== checksum(body)) return undefined;
+  if (!body || !payload || sum !== checksum(body + subject)) return undefined;
   try {
     const [revisionName, capabilities, name, version] = JSON.parse(decode(payload));
     const revision = findRevision(revisionName as unknown);

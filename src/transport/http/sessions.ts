@@ -6,6 +6,9 @@ import { nonceOf, readSessionId } from './session-id.js';
 
 export interface Session {
   readonly id: string;
+  readonly subject: string | undefined;
+  /** The id and its caller together. Another caller who forges a matching id has a session of their own. */
+  readonly key: string;
   readonly connection: Connection;
   /** The GET stream, which carries the notifications that belong to no request. */
   listener?: EventStream;
@@ -20,19 +23,23 @@ export class Sessions {
   /** When each deleted session may be forgotten, oldest first. */
   readonly #tombstones = new Map<string, number>();
   #sweepAt = SWEEP_EVERY;
+  onMade: ((session: Session) => void) | undefined;
 
   constructor(readonly service: Service) {}
 
   /** The session, unless the id is not ours or was deleted. */
-  find(id: string): Session | undefined {
-    const live = this.#live.get(id);
+  find(id: string, subject: string | undefined): Session | undefined {
+    const key = subject === undefined ? id : `${id}\n${subject}`;
+    const live = this.#live.get(key);
     if (live) return live;
-    const peer = readSessionId(id);
-    if (!peer || (this.#tombstones.get(nonceOf(id)) ?? 0) > Date.now()) return undefined;
+    const peer = readSessionId(id, subject);
+    if (!peer || (this.#tombstones.get(tombstoneOf(id, subject)) ?? 0) > Date.now()) return undefined;
     if (this.#live.size >= this.#sweepAt) this.#sweep();
-    const session = { id, connection: new Connection(this.service, peer) };
+    const session = { id, subject, key, connection: new Connection(this.service, peer) };
+    session.connection.sessionId = nonceOf(id);
+    this.onMade?.(session);
     session.connection.shakeHands(peer);
-    this.#live.set(id, session);
+    this.#live.set(key, session);
     return session;
   }
 
@@ -43,16 +50,15 @@ export class Sessions {
       if (until > now && this.#tombstones.size < LIMITS.tombstones) break;
       this.#tombstones.delete(nonce);
     }
-    // Joining makes a copy. A slice would keep the whole id alive.
-    this.#tombstones.set([...nonceOf(session.id)].join(''), now + LIMITS.tombstoneMs);
+    this.#tombstones.set(tombstoneOf(session.id, session.subject), now + LIMITS.tombstoneMs);
   }
 
   close(): void {
     for (const session of this.#live.values()) this.#drop(session);
   }
 
-  #drop({ id, connection, listener }: Session): void {
-    this.#live.delete(id);
+  #drop({ key, connection, listener }: Session): void {
+    this.#live.delete(key);
     connection.close();
     listener?.discard();
   }
@@ -67,4 +73,9 @@ export class Sessions {
     for (const session of [...idle.filter((one) => !remembering(one)), ...overflow]) this.#drop(session);
     this.#sweepAt = this.#live.size + Math.max(SWEEP_EVERY, this.#live.size / 4);
   }
+}
+
+/** Joining makes a copy. A slice would keep the whole id alive. */
+function tombstoneOf(id: string, subject = ''): string {
+  return [...nonceOf(id), subject].join('');
 }

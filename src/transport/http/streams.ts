@@ -1,3 +1,5 @@
+import { decode, encodeURL } from 'js-base64';
+import { isId, parse, type RequestId } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { EventStream } from './event-stream.js';
 import type { Session } from './sessions.js';
@@ -12,11 +14,12 @@ export class Streams {
   #timer: ReturnType<typeof setInterval> | undefined;
 
   /** A stream for one request (`p`), or a session's GET stream (`g`). Only a session's streams can be resumed. */
-  open(session: Session | undefined, kind: 'p' | 'g'): EventStream {
+  open(session: Session | undefined, kind: 'p' | 'g', requestId?: RequestId): EventStream {
     if (!session) return new EventStream(this, undefined);
-    const name = kind + crypto.randomUUID();
+    const request = JSON.stringify(requestId) ?? '';
+    const name = `${kind}${session.connection.service.mintId()}~${request.length <= 100 ? encodeURL(request) : ''}`;
     const stream = new EventStream(this, {
-      session: session.id,
+      session: session.key,
       name,
       primed: session.connection.peer.revision.primedStreams,
     });
@@ -28,7 +31,7 @@ export class Streams {
   find(session: Session, eventId: string): [EventStream | undefined, number] {
     const [name = '', number] = eventId.split('.');
     const stream = this.#resumable.get(name);
-    return [stream?.resumption?.session === session.id ? stream : undefined, Number(number)];
+    return [stream?.resumption?.session === session.key ? stream : undefined, Number(number)];
   }
 
   attached(stream: EventStream): void {
@@ -76,4 +79,11 @@ export class Streams {
     clearInterval(this.#timer);
     this.#timer = undefined;
   }
+}
+
+/** The request that a stream was to answer. Its event ids say, so that it can be failed when the stream is lost. */
+export function requestOf(eventId: string): RequestId | undefined {
+  const encoded = /~([\w-]+)\./.exec(eventId)?.[1];
+  const id = encoded && encoded.length % 4 !== 1 ? parse(decode(encoded)) : undefined;
+  return isId(id) ? id : undefined;
 }
