@@ -17,7 +17,10 @@ const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}';
 
 /** Gives the text of a request for any id. */
 function template({ method, params }, revision) {
-  const rest = JSON.stringify({ method, params: revision === MODERN ? { ...params, _meta: META } : params }).slice(1);
+  const rest = JSON.stringify({
+    method,
+    params: revision === MODERN ? { ...params, _meta: { ...META, ...params._meta } } : params,
+  }).slice(1);
   return (id) => `{"jsonrpc":"2.0","id":${id},${rest}`;
 }
 
@@ -65,18 +68,30 @@ export async function stdioClient(command, revision) {
       let out = '';
       for (let n = 0; n < count; n++) out += `${text(++id)}\n`;
       open += count;
-      child.stdin.write(out);
+      if (out) child.stdin.write(out);
+    };
+    /** Says yes, if the reply is a question. */
+    const answer = (line) => {
+      const { inputRequests, requestState } = JSON.parse(line).result ?? {};
+      if (!requestState) return false;
+      const inputResponses = { [Object.keys(inputRequests)[0]]: { action: 'accept' } };
+      child.stdin.write(
+        `${template({ ...request, params: { ...request.params, requestState, inputResponses } }, revision)(++id)}\n`,
+      );
+      return true;
     };
     return orDied(
       new Promise((resolve) => {
         onLines = (lines) => {
-          const replies = lines.filter((line) => !line.slice(0, 60).includes('"method"'));
+          const replies = lines.filter(
+            (line) => !line.slice(0, 60).includes('"method"') && !(request.asks && answer(line)),
+          );
           for (const reply of replies) check(reply, request);
           open -= replies.length;
           done += replies.length;
           const elapsed = performance.now() - start;
-          if (elapsed < ms) send(replies.length);
-          else if (open === 0) resolve((done / elapsed) * 1000);
+          if (elapsed < ms || open > 0) send(elapsed < ms ? replies.length : 0);
+          else resolve((done / elapsed) * 1000);
         };
         send(inFlight);
       }),

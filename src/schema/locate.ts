@@ -1,7 +1,7 @@
 import { isObject, own } from '../protocol/json.js';
 import { branchesOf, type JsonSchema, resolveRef, type SubSchema, typesOf } from './json-schema.js';
 
-function hasType(value: unknown, type: string): boolean {
+export function hasType(value: unknown, type: string): boolean {
   if (type === 'integer') return Number.isInteger(value);
   return type === (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 }

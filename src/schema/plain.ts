@@ -1,5 +1,6 @@
-import { type OutputUnit, type Schema, type SchemaDraft, Validator } from '@cfworker/json-schema';
+import type { OutputUnit, Schema, SchemaDraft, Validator } from '@cfworker/json-schema';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { andThen, type Eventually } from '../protocol/eventually.js';
 import { isObject } from '../protocol/json.js';
 import { eachNode, type JsonSchema, resolveRef, typesOf } from './json-schema.js';
 
@@ -13,21 +14,31 @@ const DIALECTS: Record<string, SchemaDraft> = {
 const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 
 /** The validator for a hand-written JSON Schema. It throws if the schema could not be used. */
-export function plainValidator(json: JsonSchema): (value: unknown) => StandardSchemaV1.Result<unknown> {
+export function plainValidator(json: JsonSchema): (value: unknown) => Eventually<StandardSchemaV1.Result<unknown>> {
   const dialect = json.$schema ? DIALECTS[String(json.$schema).replace(/^https?:\/\/|#$/g, '')] : '2020-12';
   if (!dialect) throw new Error(`The dialect ${json.$schema} is not supported. Use JSON Schema 2020-12.`);
   const ids = new Set<unknown>();
-  eachNode(json, (node) => ids.add(node.$id));
+  eachNode(json, ({ $id }) => {
+    if ($id !== undefined && ids.has($id)) throw new Error(`The $id ${$id} is used twice.`);
+    ids.add($id);
+  });
   eachNode(json, (node, path) => {
     const fault = findFault(node, json, ids);
     if (fault) throw new Error(`At #/${path.join('/')}: ${fault}`);
   });
-  // The library writes into the schema that it is given.
-  const validator = new Validator(structuredClone(json) as Schema, dialect, false);
-  return (value) => {
-    const { valid, errors } = validator.validate(value);
-    return valid ? { value } : { issues: errors.filter(isCause).map((error) => toIssue(error, value)) };
+  let validator: Validator | undefined;
+  // Loaded on first use: it is a quarter of all the code that a server would otherwise start with.
+  const load = async (): Promise<Validator> => {
+    const library = await import('@cfworker/json-schema');
+    // It writes into the schema that it is given.
+    validator ??= new library.Validator(structuredClone(json) as Schema, dialect, false);
+    return validator;
   };
+  return (value) =>
+    andThen(validator ?? load(), (loaded) => {
+      const { valid, errors } = loaded.validate(value);
+      return valid ? { value } : { issues: errors.filter(isCause).map((error) => toIssue(error, value)) };
+    });
 }
 
 function findFault(node: JsonSchema, root: JsonSchema, ids: Set<unknown>): string | undefined {

@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf } from '../protocol/errors.js';
 import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
 import { isObject, toJson } from '../protocol/json.js';
+import { cleanTest } from './clean.js';
 import { describesObject, flattenRoot, hostSafe } from './host-safe.js';
 import { describeIssues } from './issues.js';
 import type { JsonSchema } from './json-schema.js';
@@ -9,7 +10,7 @@ import { Locator } from './locate.js';
 import { plainValidator } from './plain.js';
 import { prune } from './prune.js';
 import { repair } from './repair.js';
-import { convertStandard, dropsExtraKeys } from './vendors.js';
+import { convertStandard, dropsExtraKeys, OUR_VENDOR } from './vendors.js';
 
 /** A Standard Schema that can give its JSON Schema (zod 4, ArkType), or a plain JSON Schema. */
 export type Schema = StandardSchemaV1 | JsonSchema;
@@ -51,10 +52,16 @@ export class CompiledSchema {
       const validate = standard ? schema['~standard'].validate : plainValidator(source);
       const locator = new Locator(source);
       this.#locator = locator;
-      this.#validate = (value) => validate(prune(value, locator, side));
-      if (standard && dropsExtraKeys(schema)) this.#validate = validate;
-      if (side === 'output' && (!standard || schema['~standard'].vendor === 'tsugite'))
-        this.#validate = (value) => validate(prune(toJson(value, 'result'), locator, side));
+      const pruned = (value: unknown): Eventually<Validation> => validate(prune(value, locator, side));
+      if (standard && schema['~standard'].vendor !== OUR_VENDOR)
+        this.#validate = dropsExtraKeys(schema) ? validate : pruned;
+      else {
+        const isClean = cleanTest(source);
+        this.#validate = (given) => {
+          const value = side === 'output' ? toJson(given, 'result') : given;
+          return isClean(value) ? { value } : pruned(value);
+        };
+      }
       const listed = standard ? hostSafe(source) : source;
       this.isObject = describesObject(listed);
       const flat = standard && this.isObject && side === 'input' ? flattenRoot(listed) : listed;

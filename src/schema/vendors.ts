@@ -4,7 +4,10 @@ import { DATE, eachNode, type JsonSchema } from './json-schema.js';
 /** Marks a node that JSON cannot express, with the kind of value. Finding it later gives the field's name. */
 const UNUSABLE = 'x-tsugite-unusable';
 
-const DATE_NODE = { type: 'string', format: 'date-time', [DATE]: true };
+/** Marks a Standard Schema that only wraps a JSON Schema which a source made. */
+export const OUR_VENDOR = 'tsugite';
+
+export const DATE_NODE = { type: 'string', format: 'date-time', [DATE]: true };
 
 const ZOD_UNUSABLE = new Set(['bigint', 'symbol', 'map', 'set', 'function', 'custom', 'nan', 'undefined', 'void']);
 

@@ -1,6 +1,6 @@
 import { CODES, ProtocolError } from '../protocol/errors.js';
 import { encodeError, idOf, parse } from '../protocol/jsonrpc.js';
-import { formatBytes } from '../protocol/limits.js';
+import { byteLength, formatBytes } from '../protocol/limits.js';
 import type { Channel } from './call.js';
 
 /** Collects the replies to a batch, and sends them as one array that stays within `limit` bytes. */
@@ -21,7 +21,7 @@ export function batchChannel(size: number, outer: Channel, limit: number): Chann
     },
     reply(json) {
       if (json !== undefined) {
-        const bytes = new TextEncoder().encode(json).length;
+        const bytes = byteLength(json);
         const fits = bytes <= room;
         if (fits) room -= bytes;
         replies.push(fits ? json : encodeError(idOf(parse(json)), overflow(limit)));

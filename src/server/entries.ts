@@ -80,7 +80,7 @@ export interface ResourceEntry extends BaseEntry {
 
 export interface TemplateEntry extends Omit<ResourceEntry, 'kind'> {
   readonly kind: 'template';
-  readonly template: Pick<UriTemplate, 'match'>;
+  readonly template: Pick<UriTemplate, 'match' | 'prefix'>;
   /** It is asked only for a URI that nothing else has. */
   readonly lastResort?: boolean;
   readonly completers: Completers;

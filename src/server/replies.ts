@@ -1,6 +1,6 @@
 import { CODES, messageOf, ProtocolError, ToolError } from '../protocol/errors.js';
 import type { JsonObject } from '../protocol/json.js';
-import { formatBytes } from '../protocol/limits.js';
+import { byteLength, formatBytes } from '../protocol/limits.js';
 import type { Call } from './call.js';
 
 /** A result that is JSON text already, in the caller's revision. */
@@ -26,7 +26,7 @@ export function encodeOutcome(outcome: object, call: Call, interim = false): str
 
 /** Throws if a reply is past the limit. Counting bytes is left out where the length already settles it. */
 export function checkSize(json: string, limit: number): string {
-  const bytes = json.length * 3 > limit ? new TextEncoder().encode(json).length : 0;
+  const bytes = json.length * 3 > limit ? byteLength(json) : 0;
   if (bytes <= limit) return json;
   throw new ToolError(
     `The result is ${formatBytes(bytes)}, which is over the limit of ${formatBytes(limit)}. Ask for less at a time.`,

@@ -10,6 +10,7 @@ import { type Completer, collectCompleters } from './completions.js';
 import { isBytes, isResourceContents } from './content.js';
 import type { Context } from './context.js';
 import { describeItem, type ItemOptions, type ResourceEntry, type TemplateEntry } from './entries.js';
+import { derive } from './lists.js';
 import { throughLayers } from './middleware.js';
 import { normalizeUri, UriTemplate, type UriVariables, type Variables } from './uri-template.js';
 
@@ -123,11 +124,26 @@ function findResource(uri: string, { core }: Call): [ResourceEntry | TemplateEnt
   const { resource, template } = core.catalogue.shelves;
   const fixed = resource.entries.get(normal);
   if (fixed) return [fixed, {}];
-  for (const entry of template.entries.values()) {
+  for (const entry of derive(template, 'by prefix', () => indexByPrefix(template.entries.values()))(normal)) {
     const variables = entry.template.match(normal);
     if (variables) return [entry, variables];
   }
   return undefined;
+}
+
+/** Gives the templates whose literal start fits a URI, in their order, without looking at the others. */
+function indexByPrefix(entries: Iterable<TemplateEntry>): (uri: string) => TemplateEntry[] {
+  const byPrefix = new Map<string, { entry: TemplateEntry; place: number }[]>();
+  for (const [place, entry] of [...entries].entries()) {
+    const { prefix } = entry.template;
+    if (!byPrefix.get(prefix)?.push({ entry, place })) byPrefix.set(prefix, [{ entry, place }]);
+  }
+  const lengths = [...new Set([...byPrefix.keys()].map(({ length }) => length))];
+  return (uri) =>
+    lengths
+      .flatMap((length) => (length <= uri.length && byPrefix.get(uri.slice(0, length))) || [])
+      .sort((a, b) => a.place - b.place)
+      .map(({ entry }) => entry);
 }
 
 export function readResource(call: Call): Eventually<object> {

@@ -100,10 +100,7 @@ export class UriTemplate {
       slot,
       texts.map((text) => decodePathValue(text, slot)),
     ]);
-    const pairs = (query ?? '')
-      .slice(1)
-      .split('&')
-      .map((pair) => pair.split(/=(.*)/s).map((text) => decode(text)));
+    const pairs = (query?.slice(1).split('&') ?? []).map((pair) => pair.split(/=(.*)/s).map((text) => decode(text)));
     for (const [key, wanted] of this.#query) {
       const given = pairs.filter(([name]) => name === key).map(([, value = '']) => value);
       if (typeof wanted === 'string' ? given[0] !== wanted : given.length === 0 && !wanted.optional) return undefined;

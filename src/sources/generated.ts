@@ -1,9 +1,11 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { andThen } from '../protocol/eventually.js';
 import { toJson } from '../protocol/json.js';
 import { DATE, type JsonSchema, mapChildren } from '../schema/json-schema.js';
 import { Locator } from '../schema/locate.js';
 import { plainValidator } from '../schema/plain.js';
 import { repair } from '../schema/repair.js';
+import { OUR_VENDOR } from '../schema/vendors.js';
 
 /** What `repair` turns into a `Date`. The format alone also lets through a time with no offset. */
 const WITH_OFFSET = '^\\d{4}-\\d\\d-\\d\\d[Tt ]\\d\\d:\\d\\d:[0-5]\\d(\\.\\d+)?([Zz]|[+-]\\d\\d:\\d\\d)$';
@@ -23,12 +25,13 @@ export function generated(json: JsonSchema, revives = false): StandardSchemaV1 &
   return {
     '~standard': {
       version: 1,
-      vendor: 'tsugite',
+      vendor: OUR_VENDOR,
       jsonSchema: { input: () => json, output: () => json },
       validate(value) {
         check ??= plainValidator(strict(json));
-        const checked = check(hasDates ? toJson(value, 'value') : value);
-        return checked.issues || !(revives && hasDates) ? checked : { value: repair(checked.value, new Locator(json)) };
+        return andThen(check(hasDates ? toJson(value, 'value') : value), (checked) =>
+          checked.issues || !(revives && hasDates) ? checked : { value: repair(checked.value, new Locator(json)) },
+        ) as StandardSchemaV1.Result<unknown> | Promise<StandardSchemaV1.Result<unknown>>;
       },
     },
   };

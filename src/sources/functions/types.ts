@@ -1,5 +1,6 @@
 import { ts } from 'ts-morph';
-import { DATE, type JsonSchema } from '../../schema/json-schema.js';
+import type { JsonSchema } from '../../schema/json-schema.js';
+import { DATE_NODE } from '../../schema/vendors.js';
 
 const { TypeFlags: Is, SymbolFlags, ModifierFlags } = ts;
 
@@ -80,8 +81,7 @@ export class TypeDescriber {
       : undefined;
     if (primitive) return this.describe(primitive, path);
     if (!(flags & (Is.Object | Is.Intersection))) return this.#refuse(path, `is ${checker.typeToString(type)}`);
-    if (type.symbol?.name === 'Date' && type.getProperty('getTime'))
-      return { type: 'string', format: 'date-time', [DATE]: true };
+    if (type.symbol?.name === 'Date' && type.getProperty('getTime')) return { ...DATE_NODE };
     return this.#shared(type, path);
   }
 

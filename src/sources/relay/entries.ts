@@ -16,7 +16,7 @@ import { type Selection, select } from '../selection.js';
 import { AS_IT_IS, type Upstream } from './upstream.js';
 
 const COMMON = { scopes: undefined, layers: [] };
-const NO_MATCH = { match: () => undefined };
+const NO_MATCH = { prefix: '', match: () => undefined };
 
 /** An entry for each item of another server's lists. They check nothing themselves: that server does. */
 export function entriesFor(
