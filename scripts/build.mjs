@@ -72,7 +72,13 @@ const shared = {
 
 rmSync('dist', { recursive: true, force: true });
 const builds = await Promise.all([
-  build({ ...shared, entryPoints, chunkNames: 'shared-[hash]', plugins: [oneCoreChunk] }),
+  build({
+    ...shared,
+    entryPoints,
+    chunkNames: 'shared-[hash]',
+
+    plugins: [oneCoreChunk],
+  }),
   // Apart from the library, so that what commands share does not split the library into more files.
   build({
     ...shared,

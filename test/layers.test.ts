@@ -44,8 +44,8 @@ test('a server with no app loads nothing of apps', async () => {
     for (const entry of ['', '/http', '/stdio', '/fetch']) await import('tsugite' + entry);`;
   const { stderr } = await run(process.execPath, ['--input-type=module', '-e', code]);
   const loaded = stderr.match(/^file:.*/gm).map((url) => readFileSync(new URL(url), 'utf8'));
-  expect(loaded.join()).toContain('// src/server/dispatch.ts');
-  expect(loaded.join()).not.toMatch(/\/\/ src\/apps\//);
+  expect(loaded.join()).toContain('function dispatch(');
+  expect(loaded.join()).not.toMatch(/function (?:expandTool|jwtVerifier|fromOpenApi)\(|RedisStorage/);
   expect(stderr).not.toContain('node_modules');
 });
 

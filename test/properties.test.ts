@@ -248,5 +248,6 @@ test('a companion path stays inside its app, or is refused', () => {
       }
       expect(url.href.startsWith('https://app.invalid/x/')).toBe(true);
     }),
+    { examples: [[['..', ' ']]] },
   );
 });

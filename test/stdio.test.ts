@@ -164,5 +164,6 @@ test('a subscription ends gracefully at shutdown', async () => {
   expect(server.messages).toMatchObject([
     { method: 'notifications/subscriptions/acknowledged' },
     { id: 1, result: { resultType: 'complete', _meta: { 'io.modelcontextprotocol/subscriptionId': 1 } } },
+    { method: 'notifications/cancelled', params: { requestId: 1 } },
   ]);
 });

@@ -26,7 +26,8 @@ export async function visitRoutes(app: Routes, request: Request, visit: Visit): 
 
 /** The app's own URL for a path. One that tries to lead anywhere else is refused, not corrected. */
 export function appUrl(path: string): URL {
-  const route = path.replace(/[?#].*/s, '');
+  // The URL parser drops spaces at the end, which would make a step of ".. ".
+  const route = path.trimEnd().replace(/[?#].*/s, '');
   if (!/^\/(?![/\\])/.test(path) || /[\\\p{Cc}]|(?:^|\/|%2f|%5c)(?:\.|%2e){1,2}(?:$|\/|%2f|%5c)/iu.test(route)) {
     throw new ToolError(`${JSON.stringify(path.slice(0, 200))} is not a path within the app.`);
   }

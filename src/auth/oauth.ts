@@ -1,5 +1,9 @@
-import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
-import type { Eventually } from '../protocol/eventually.js';
+import type { JWTPayload, JWTVerifyGetKey } from 'jose';
+import { JOSEError } from 'jose/errors';
+import { createRemoteJWKSet } from 'jose/jwks/remote';
+import { jwtVerify } from 'jose/jwt/verify';
+import { andThen, type Eventually } from '../protocol/eventually.js';
+import { own } from '../protocol/json.js';
 import type { Caller } from '../server/caller.js';
 import { checkOptions, checkScopes, checkStrings } from '../server/options.js';
 import { type Auth, bearer, type Verifier } from './auth.js';
@@ -13,6 +17,8 @@ export interface OAuthOptions {
   audience?: string | string[];
   /** What every request needs. */
   scopes?: string[];
+  /** For each broad scope, the narrower ones that come with it: `{ admin: ['orders:read'] }`. */
+  implies?: Record<string, string[]>;
   /** Where the issuer's keys are. Default: found through its metadata. */
   jwksUri?: string;
   /** Default: the common asymmetric ones. */
@@ -42,8 +48,12 @@ const REMEMBERED = { ms: 60_000, tokens: 10_000 };
 
 /** Makes the server an OAuth resource server. */
 export function oauth(options: OAuthOptions): Auth {
-  checkOptions(options, ['issuer', 'resource', 'audience', 'scopes', 'jwksUri', 'algorithms', 'verify'], 'oauth()');
-  const { issuer, resource, scopes = [], jwksUri, algorithms = ALGORITHMS, verify } = options;
+  checkOptions(
+    options,
+    ['issuer', 'resource', 'audience', 'scopes', 'implies', 'jwksUri', 'algorithms', 'verify'],
+    'oauth()',
+  );
+  const { issuer, resource, scopes = [], implies = {}, jwksUri, algorithms = ALGORITHMS, verify } = options;
   checkUrl(issuer, 'issuer');
   checkUrl(resource, 'resource');
   if (jwksUri !== undefined) checkUrl(jwksUri, 'jwksUri');
@@ -51,8 +61,16 @@ export function oauth(options: OAuthOptions): Auth {
   checkStrings(algorithms, 'oauth(): algorithms');
   if (algorithms.some((name) => /^(?:none|HS)/i.test(name)))
     throw new TypeError('oauth(): algorithms takes asymmetric ones only. For others, pass verify.');
+  for (const narrower of Object.values(implies)) checkScopes(narrower, 'oauth(): implies');
+  const check = verify ? bearer(verify).verify : jwtVerifier(options, algorithms);
+  const widen = (caller: Caller | undefined): Caller | undefined => {
+    // A Set's iterator sees additions, so what is implied implies in turn.
+    const all = new Set(caller?.scopes);
+    for (const scope of all) for (const narrower of own(implies, scope) ?? []) all.add(narrower);
+    return caller && { ...caller, scopes: [...all] };
+  };
   return {
-    ...(verify ? bearer(verify) : { verify: jwtVerifier(options, algorithms) }),
+    verify: options.implies ? (token) => andThen(check(token), widen) : check,
     oauth: { issuer, resource, scopes },
   };
 }
@@ -104,7 +122,7 @@ function jwtVerifier(
     } catch (error) {
       // A fault of the issuer is no reason to send the client to sign in again.
       const isTokensFault =
-        error instanceof errors.JOSEError && !/^ERR_(?:JOSE_GENERIC|JWKS_TIMEOUT|JWKS_INVALID)$/.test(error.code);
+        error instanceof JOSEError && !/^ERR_(?:JOSE_GENERIC|JWKS_TIMEOUT|JWKS_INVALID)$/.test(error.code);
       if (isTokensFault) return undefined;
       throw error;
     }

@@ -46,6 +46,10 @@ serveExported(await file.default, ${JSON.stringify(basename(entry))});`;
     banner: { js: OPENING },
     footer: { js: CLOSING },
     legalComments: 'eof',
+    // Less to scan at each start. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 120,
     plugins: [inlineEverything(packageFor(entry)), locations(functions ? '' : entry, () => '__tsugite_here', bake)],
   });
   return text;

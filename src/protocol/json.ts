@@ -71,7 +71,7 @@ function convert(value: unknown, depth: number): unknown {
       return String(value);
     case 'object':
       if (value === null) return value;
-      if (depth > LIMITS.depth) throw new Unsendable(`nested deeper than ${LIMITS.depth} levels`);
+      if (depth >= LIMITS.depth) throw new Unsendable(`nested deeper than ${LIMITS.depth} levels`);
       if (Array.isArray(value)) return convertItems(value, depth);
       if (Object.getPrototypeOf(value) === Object.prototype && typeof (value as JsonObject).toJSON !== 'function') {
         return convertMembers(value as JsonObject, depth);

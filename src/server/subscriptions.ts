@@ -81,7 +81,14 @@ export function listen(call: Call): Promise<object> {
   let finish: () => void;
   const forgetExpiry = atExpiry(call.auth, () => finish());
   return new Promise<object>((resolve) => {
-    finish = () => resolve({ _meta });
+    finish = () => {
+      // A pipe has no stream to close, so there the end is also announced.
+      if (call.round) {
+        call.finish({ _meta });
+        call.connection.push?.(encodeMessage('notifications/cancelled', { requestId: round.id, _meta }));
+      }
+      resolve({ _meta });
+    };
     const lists = LIST_NAMES.filter((list) => filter[`${list}ListChanged`] === true);
     for (const list of lists) subscription.addList(list);
     for (const uri of uris ?? []) subscription.addResource(checkSubscribable(uri, call));

@@ -196,3 +196,14 @@ test('an issuer that is down gives 503, and rotated keys are fetched, but not fo
   expect((await Promise.all(tokens.map(post))).map(({ status }) => status)).toEqual([401, 401, 401, 401, 401]);
   expect(got.filter(({ url }) => url === '/keys').length).toBeLessThanOrEqual(3);
 });
+
+test('an opaque token is checked by a verifier, and a broad scope brings the narrower ones', async () => {
+  const verify = (token) => token !== 'bad' && { subject: 'ann', scopes: [token] };
+  const resource = await protectedServer('http://127.0.0.1', {
+    verify,
+    implies: { admin: ['orders'], orders: ['orders:write', 'admin'] },
+  });
+  const ship = async (token) =>
+    (await (await rawClient(resource, MODERN, {}, withToken(token))).post('tools/call', { name: 'ship' })).status;
+  expect(await Promise.all(['admin', 'other', 'bad'].map(ship))).toEqual([200, 403, 401]);
+});

@@ -13,6 +13,7 @@ interface Forwarded {
   method: string;
   headers: Record<string, string | undefined>;
   caller: Caller | undefined;
+  address: string | undefined;
   body: string;
 }
 
@@ -113,6 +114,7 @@ export class Forwarding {
       method: exchange.method,
       headers,
       caller: exchange.caller,
+      address: exchange.remoteAddress,
       body,
     });
     if (!this.#sent.has(id)) return;
@@ -147,7 +149,7 @@ export class Forwarding {
 /** The owner's end of a forwarded exchange. */
 class RemoteExchange implements Exchange {
   readonly target = '';
-  readonly remoteAddress = undefined;
+  readonly remoteAddress: string | undefined;
   readonly method: string;
   readonly caller: Caller | undefined;
   extraHeaders: Headers | undefined;
@@ -165,6 +167,7 @@ class RemoteExchange implements Exchange {
   ) {
     this.method = request.method;
     this.caller = request.caller;
+    this.remoteAddress = request.address;
     this.#silence = setInterval(() => ++this.#missed > 10 && this.hear(true), BEAT_MS);
   }
 

@@ -1,5 +1,3 @@
-import { Console } from 'node:console';
-
 type Write = (text: string, done?: () => void) => boolean;
 
 /** Registered, so that every copy of this package in a process shares the one real stdout. */
@@ -20,7 +18,7 @@ export function guardStdout(): Write {
   process.stderr.on('error', () => {});
   // These runtimes' consoles do not go through process.stdout.
   if (process.versions.bun || process.versions.deno) {
-    const quiet = new Console(process.stderr);
+    const quiet = new (process.getBuiltinModule('node:console').Console)(process.stderr);
     const printing = [
       'log',
       'info',
