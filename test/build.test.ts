@@ -54,3 +54,32 @@ test('the official tool unpacks and validates an MCP Bundle, whose app works', a
   const script = server.mcp_config.args[0].replace(/\$\{__dirname\}/, outputDir);
   expect((await tsugite(['call', script, 'orders_board', '--json'])).stdout).toContain('山の木工所');
 });
+
+test.each([
+  ['by a source that is not used', '', "server.tool('t', { input }, command('echo', ({ n }) => [n]));"],
+  [
+    'by the server',
+    "server.tool('later', {}, () => import('./later.ts').then(() => 1));",
+    "server.tool('t', { input }, ({ n }) => n);",
+  ],
+  [
+    'by a relay',
+    "server.tool('relay', {}, () => fromServer({ command: 'x' }));",
+    "server.tool('t', { input }, ({ n }) => n);",
+  ],
+])('a package works that is also imported lazily, %s', async (_, extra, tool) => {
+  const source = `
+    import { McpServer } from 'tsugite';
+    import { command, fromServer } from 'tsugite/sources';
+    import * as z from 'zod';
+    const server = new McpServer({ name: 'a' });
+    const input = z.object({ n: z.number() });
+    ${extra} ${tool}
+    export default server;`;
+  const cwd = folderWith(
+    { 'server.ts': source, 'later.ts': "import * as z from 'zod/v4'; export const s = z.string();" },
+    ['zod'],
+  );
+  await tsugite(['build', 'server.ts'], { cwd });
+  expect((await tsugite(['call', 'dist/server.cjs', 't', 'n=7'], { cwd })).stdout.trim()).toBe('7');
+});

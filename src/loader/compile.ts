@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Plugin } from 'esbuild';
 import { type Cached, foldersAbove } from './cache.js';
@@ -19,7 +19,7 @@ export async function compile(entry: string, root: string, cached: Cached): Prom
     foldersAbove(entry).flatMap((folder) => ['tsconfig.json', 'package.json'].map((name) => join(folder, name))),
   );
   const requireFrom = `import { createRequire as __tsugite_require } from 'node:module'; const require = __tsugite_require(${JSON.stringify(entry)});`;
-  const { text, map, files } = await bundle({
+  const { text, map, metafile } = await bundle({
     entryPoints: [entry],
     outfile: cached.path,
     target: `node${process.versions.node}`,
@@ -31,6 +31,7 @@ export async function compile(entry: string, root: string, cached: Cached): Prom
   // Absolute, so that the map still holds if the output has to be stored elsewhere.
   const sourceMap = JSON.parse(map) as { sources: string[] };
   sourceMap.sources = sourceMap.sources.map((source) => new URL(source, pathToFileURL(cached.path)).href);
+  const files = Object.keys(metafile.inputs).map((file) => resolve(file));
   const inline = Buffer.from(JSON.stringify(sourceMap)).toString('base64');
   cached.store(`${text}//# sourceMappingURL=data:application/json;base64,${inline}\n`, [...inputs, ...files]);
 }

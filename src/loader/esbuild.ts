@@ -1,14 +1,22 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
-import { type BuildFailure, type BuildOptions, build, formatMessages, type Loader, type Plugin } from 'esbuild';
+import {
+  type BuildFailure,
+  type BuildOptions,
+  build,
+  formatMessages,
+  type Loader,
+  type Metafile,
+  type Plugin,
+} from 'esbuild';
 import { type Bake, resolveReferences } from './references.js';
 
 const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx', '.jsx': 'jsx' };
 const META = '__tsugite_meta';
 
 /** Runs esbuild with the settings that every bundle of a user's server shares. */
-export async function bundle(options: BuildOptions): Promise<{ text: string; map: string; files: string[] }> {
+export async function bundle(options: BuildOptions): Promise<{ text: string; map: string; metafile: Metafile }> {
   try {
     const { outputFiles, metafile } = await build({
       bundle: true,
@@ -29,7 +37,7 @@ export async function bundle(options: BuildOptions): Promise<{ text: string; map
     });
     const textOf = (isMap: boolean): string =>
       outputFiles.find(({ path }) => path.endsWith('.map') === isMap)?.text ?? '';
-    return { text: textOf(false), map: textOf(true), files: Object.keys(metafile.inputs).map((file) => resolve(file)) };
+    return { text: textOf(false), map: textOf(true), metafile };
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>;
     if (!errors) throw error;

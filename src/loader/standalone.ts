@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
-import type { Plugin } from 'esbuild';
+import type { BuildOptions, Plugin } from 'esbuild';
 import { VERSION } from '../version.js';
 import { bundle, locations } from './esbuild.js';
+import { mendLazyImports } from './lazy-imports.js';
 import { BUNDLE_START } from './load.js';
 import { entryFile, OUR_IMPORTS, packageFor } from './package.js';
 import { type Bake, resolveReferences } from './references.js';
@@ -40,7 +41,11 @@ export async function standalone(entry: string, bake: Bake, functions?: boolean)
   const contents = `import { serveExported } from 'tsugite/stdio';
 ${served}
 serveExported(await file.default, ${JSON.stringify(basename(entry))});`;
-  const { text } = await bundle({
+  const plugins = [
+    inlineEverything(packageFor(entry)),
+    locations(functions ? '' : entry, () => '__tsugite_here', bake),
+  ];
+  const options: BuildOptions = {
     stdin: { contents, resolveDir: dirname(entry), sourcefile: 'start.js' },
     target: 'node20',
     banner: { js: OPENING },
@@ -50,9 +55,14 @@ serveExported(await file.default, ${JSON.stringify(basename(entry))});`;
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 120,
-    plugins: [inlineEverything(packageFor(entry)), locations(functions ? '' : entry, () => '__tsugite_here', bake)],
-  });
-  return text;
+    plugins,
+  };
+  const first = await bundle(options);
+  const mended = mendLazyImports(first.metafile);
+  if (!mended) return first.text;
+  return (
+    await bundle({ ...options, plugins: [mended.plugin, ...plugins], ignoreAnnotations: mended.ignoreAnnotations })
+  ).text;
 }
 
 function inlineEverything(root: string): Plugin {
