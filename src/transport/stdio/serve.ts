@@ -86,8 +86,10 @@ class Pipe implements Channel {
   reply(json?: string): void {
     if (json === undefined) return;
     this.observe?.('server', json, true);
-    this.#out += `${json}\n`;
+    this.#out += json;
+    // Before its newline, since joining that on would copy a large reply once more.
     if (this.#out.length >= WRITE_AT) this.#flush();
+    this.#out += '\n';
     if (this.#flushPlanned) return;
     this.#flushPlanned = true;
     // Runs after the promises that are already settled, so their replies share the write.
