@@ -14,7 +14,9 @@ export interface RedisOptions {
 }
 
 /** Keeps what instances share in Redis or Valkey, so that any of them can serve any request. */
-export function redisStore(url: string, { prefix = 'tsugite' }: RedisOptions = {}): Store {
+export function redisStore(url: string, { prefix = 'tsugite', ...unknown }: RedisOptions = {}): Store {
+  const [stray] = Object.keys(unknown);
+  if (stray) throw new TypeError(`redisStore() has an unknown option "${stray}". Did you mean "prefix"?`);
   if (typeof url !== 'string' || !/^rediss?:\/\//.test(url) || !URL.canParse(url))
     throw new TypeError('redisStore() takes a URL such as redis://localhost:6379.');
   return {

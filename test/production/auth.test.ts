@@ -2,6 +2,7 @@ import { App, html } from 'tsugite/apps';
 import { apiKeys, bearer } from 'tsugite/auth';
 import { toFetch } from 'tsugite/fetch';
 import { serveHttp } from 'tsugite/http';
+import { redisStore } from 'tsugite/redis';
 import { describe, expect, test } from 'vitest';
 import { tsugite } from '../support/processes.js';
 import {
@@ -63,6 +64,7 @@ test('a key comes as a bearer token or in a header, and anything else gets 401',
 test('what would be open or broken fails at start-up', async () => {
   expect(() => apiKeys([{ key: undefined, subject: 'a' }])).toThrow('is missing');
   expect(() => apiKeys([{ key: 'x'.repeat(15), subject: 'a' }])).toThrow('16 or more');
+  expect(() => redisStore('redis://localhost', { keyPrefix: 'a' })).toThrow('Did you mean "prefix"?');
   for (const options of [{}, { auth: 'none' }]) expect(() => toFetch(shop(), options)).toThrow('has scopes');
   await expect(serveHttp(shop(), { port: 0, auth, pages: true })).rejects.toThrow('identify');
 });

@@ -138,7 +138,7 @@ test("a finished task survives restarts, and a dead instance's task and stream f
   const { a, b, journal, stopRedis, startRedis, storeIs } = await startCluster(redisServer);
   const [here, there] = await clientAt([a, b]);
   const start = async (tag) => (await here.request('tools/call', call('act_task', tag))).result.taskId;
-  const [done, cancelled, doomed] = [await start('done'), await start('cancelled'), await start('doomed')];
+  const [done, cancelled] = [await start('done'), await start('cancelled')];
   await there.request('tasks/update', retryOf({ taskId: done }, await taskAt(there, done, 'input_required')));
   await taskAt(there, done, 'completed');
   await there.request('tasks/cancel', { taskId: cancelled });
@@ -152,10 +152,11 @@ test("a finished task survives restarts, and a dead instance's task and stream f
   await startRedis();
   await storeIs('up');
 
+  const doomed = await start('doomed');
   const [oldHere, oldThere] = await clientAt([a, b], OLD);
   const { id } = (await events(await oldHere.post('tools/call', call('hang'), { id: 'mine' })).next()).value;
   await a.kill();
-  expect((await taskAt(there, doomed, 'failed')).error.message).toMatch(/has stopped|No answer|store/);
+  expect((await taskAt(there, doomed, 'failed')).error.message).toContain('has stopped');
   expect(textOf(await taskAt(there, done, 'completed'))).toBe('ann done');
   expect(await messagesOf(await oldThere.http({ headers: { 'last-event-id': id } }))).toMatchObject([
     { id: 'mine', error: { code: -32603 } },
