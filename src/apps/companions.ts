@@ -1,8 +1,9 @@
 import { checksum } from '../protocol/hash.js';
 import { isObject, type JsonObject, toJson } from '../protocol/json.js';
+import { APPS_EXTENSION } from '../protocol/peer.js';
 import type { Call } from '../server/call.js';
 import type { Entry, ToolEntry } from '../server/entries.js';
-import { APPS_EXTENSION, showsApps } from '../server/extension.js';
+import { showsApps } from '../server/extension.js';
 import { disclose } from '../server/replies.js';
 import { defineResource } from '../server/resources.js';
 import type { ToolResult } from '../server/results.js';

@@ -1,4 +1,4 @@
-import { checkCount, checkOptions, checkScopes, checkStrings } from '../server/options.js';
+import { checkCount, checkOptions, checkScopes, checkStrings } from '../protocol/options.js';
 
 const DOMAIN_LISTS = ['connectDomains', 'resourceDomains', 'frameDomains'] as const;
 const PERMISSIONS = ['camera', 'microphone', 'geolocation', 'clipboardWrite'] as const;

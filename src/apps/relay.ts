@@ -1,6 +1,7 @@
 import { fromUint8Array, toUint8Array } from 'js-base64';
 import { readUpTo } from '../protocol/body.js';
 import { ToolError } from '../protocol/errors.js';
+import { redirectOf, redirectsToGet } from '../protocol/redirects.js';
 import { asFragment, isHtml } from './shell.js';
 import { type Visit, visits } from './visit.js';
 import { ACTIONS_HEADER, type PageRequest, type PageResponse, VIRTUAL_ORIGIN } from './wire.js';
@@ -51,12 +52,11 @@ export async function relay(
       new Request(url, { method, headers, body, signal: visit.call?.signal }),
       visit,
     );
-    const location = [301, 302, 303, 307, 308].includes(response.status) ? response.headers.get('location') : null;
-    const next = location === null ? undefined : new URL(location, url);
+    const next = redirectOf(response, url);
     if (next?.origin !== VIRTUAL_ORIGIN)
       return encode(response, url, !headers.has('hx-request'), limit, method !== 'GET' || redirects > 0);
     await response.body?.cancel();
-    if (response.status === 303 || (response.status < 303 && method === 'POST')) {
+    if (redirectsToGet(response, method)) {
       [method, body] = ['GET', undefined];
       headers.delete('content-type');
     }

@@ -1,5 +1,5 @@
+import { checkOptions, checkScopes } from '../protocol/options.js';
 import { type Caller, toCaller } from '../server/caller.js';
-import { checkOptions, checkScopes } from '../server/options.js';
 import type { Auth } from './auth.js';
 
 export interface ApiKey {

@@ -4,8 +4,8 @@ import { createRemoteJWKSet } from 'jose/jwks/remote';
 import { jwtVerify } from 'jose/jwt/verify';
 import { andThen, type Eventually } from '../protocol/eventually.js';
 import { own } from '../protocol/json.js';
+import { checkOptions, checkScopes, checkStrings } from '../protocol/options.js';
 import type { Caller } from '../server/caller.js';
-import { checkOptions, checkScopes, checkStrings } from '../server/options.js';
 import { type Auth, bearer, type Verifier } from './auth.js';
 
 export interface OAuthOptions {

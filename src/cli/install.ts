@@ -1,7 +1,6 @@
 import { tmpdir } from 'node:os';
 import { confirm } from '@clack/prompts';
-import { readLists } from '../client/lists.js';
-import { connectTarget, disconnect, type Target } from '../client/target.js';
+import { inspectTarget, type Target } from '../client/target.js';
 import { DESKTOP_VARIABLES } from '../desktop/systems.js';
 import { Webhook } from '../desktop/webhook.js';
 import { entryFor, findRuntime } from '../install/entry.js';
@@ -11,7 +10,7 @@ import { findSource, isBundle, prepare } from '../loader/load.js';
 import { BIN, binFor } from '../loader/package.js';
 import { messageOf } from '../protocol/errors.js';
 import { isObject, type JsonObject, own } from '../protocol/json.js';
-import { closest } from '../server/options.js';
+import { closest } from '../protocol/options.js';
 import { answerTo, chooseHosts, interactive } from './prompts.js';
 import { print, printable } from './terminal.js';
 
@@ -128,15 +127,9 @@ async function readServer(
 /** Starts the server as a host would: from another folder, and without the shell's variables. It gives its name. */
 async function prove(target: Target): Promise<string | undefined> {
   try {
-    const client = await connectTarget('url' in target ? target : { ...target, cwd: tmpdir() });
-    const { tools } = await readLists(client).catch(async (error: unknown) => {
-      await disconnect(client);
-      throw error;
-    });
-    const name = client.getServerVersion()?.name;
-    await disconnect(client);
+    const { info, tools } = await inspectTarget('url' in target ? target : { ...target, cwd: tmpdir() });
     console.error(`The server works, and has ${tools.length} ${tools.length === 1 ? 'tool' : 'tools'}.`);
-    return name;
+    return info?.name;
   } catch (error) {
     const advice =
       'url' in target

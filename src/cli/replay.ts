@@ -1,10 +1,12 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { readConversations } from '../client/conversations.js';
-import { APPS_CAPABILITY, readLists } from '../client/lists.js';
+import { APPS_CAPABILITY } from '../client/lists.js';
 import { mirroredHeaders } from '../client/mirrored.js';
 import { replay as replayConversation } from '../client/replay.js';
-import { connectTarget, disconnect, type Target } from '../client/target.js';
+import { inspectTarget, type Target } from '../client/target.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import { findHeaderParameters } from '../server/header-parameters.js';
 import type { Difference } from '../wirelog/differences.js';
 import { Interviewer } from './questions.js';
 import { type Credentials, readTarget } from './targets.js';
@@ -42,7 +44,11 @@ export async function replay(
     await replayConversation(conversation, target, {
       ignore,
       timeoutMs: timeout * 1000,
-      headersFor: (request) => mirroredHeaders(tools.get(paramsOf(request).name), paramsOf(request).arguments),
+      headersFor(request) {
+        const { name, arguments: args } = paramsOf(request);
+        const schema = (tools.get(name)?.inputSchema ?? {}) as JsonSchema;
+        return mirroredHeaders(findHeaderParameters(schema, `The tool "${name}"`), args);
+      },
       report(request, changes) {
         total++;
         if (changes.length === 0) return;
@@ -60,8 +66,7 @@ const paramsOf = ({ params }: JsonObject): JsonObject => (isObject(params) ? par
 
 /** What the server says of its tools now is what counts, not what it said in the recording. */
 async function toolsOf(target: Target): Promise<Map<unknown, Tool>> {
-  const client = await connectTarget(target, { capabilities: APPS_CAPABILITY });
-  const { tools } = await readLists(client).finally(() => disconnect(client));
+  const { tools } = await inspectTarget(target, { capabilities: APPS_CAPABILITY });
   return new Map(tools.map((tool) => [tool.name, tool]));
 }
 

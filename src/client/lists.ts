@@ -1,9 +1,10 @@
 import type { Client, Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/client';
 import { CODES } from '../protocol/errors.js';
+import { APPS_EXTENSION } from '../protocol/peer.js';
 
 /** What a host that shows apps declares. Without it, a server may leave out the tools that only its apps call. */
 export const APPS_CAPABILITY = {
-  extensions: { 'io.modelcontextprotocol/ui': { mimeTypes: ['text/html;profile=mcp-app'] } },
+  extensions: { [APPS_EXTENSION]: { mimeTypes: ['text/html;profile=mcp-app'] } },
 };
 
 /** Asks the server, whatever its cache hints allow. */

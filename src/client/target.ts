@@ -1,12 +1,14 @@
 import {
   Client,
   type ClientOptions,
+  type Implementation,
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../protocol/errors.js';
 import { VERSION } from '../version.js';
 import type { Observer } from '../wirelog/record.js';
+import { type Lists, readLists } from './lists.js';
 import { observedFetch } from './observed-fetch.js';
 import { type Program, ProgramTransport } from './program.js';
 import { pinRevision } from './revision.js';
@@ -87,4 +89,14 @@ export function rootCause(error: unknown): string {
   if (code === 'ENOENT') return 'there is no such program';
   if (code === 'ECONNREFUSED') return 'nothing is listening there';
   return (cause ?? data?.cause) ? rootCause(cause ?? data?.cause) : messageOf(error);
+}
+
+/** Connects just long enough to learn what a server is and has. */
+export async function inspectTarget(
+  target: Target,
+  options?: TargetOptions,
+): Promise<Lists & { info: Implementation | undefined }> {
+  const client = await connectTarget(target, options);
+  const info = client.getServerVersion();
+  return { info, ...(await readLists(client).finally(() => disconnect(client))) };
 }

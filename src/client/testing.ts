@@ -12,6 +12,7 @@ import {
 } from '@modelcontextprotocol/client';
 import type { Eventually } from '../protocol/eventually.js';
 import { parse } from '../protocol/jsonrpc.js';
+import { checkOptions } from '../protocol/options.js';
 import { anonymousPeer } from '../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE, REVISION_NAMES, type RevisionName } from '../protocol/revisions.js';
 import type { JsonSchema } from '../schema/json-schema.js';
@@ -20,7 +21,6 @@ import { type Caller, type Identity, toCaller } from '../server/caller.js';
 import { Connection } from '../server/connection.js';
 import { type AnyServer, coreOf } from '../server/core.js';
 import { dispatch } from '../server/dispatch.js';
-import { checkOptions } from '../server/options.js';
 import { textOf } from '../server/results.js';
 import { Service } from '../server/service.js';
 import { pinRevision } from './revision.js';

@@ -1,11 +1,9 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Implementation } from '@modelcontextprotocol/client';
 import { strToU8, zipSync } from 'fflate';
-import { type Lists, readLists } from '../client/lists.js';
-import { connectTarget, disconnect } from '../client/target.js';
-import { foldersAbove } from '../loader/cache.js';
+import { inspectTarget } from '../client/target.js';
+import { findAbove } from '../loader/cache.js';
 import { messageOf } from '../protocol/errors.js';
 import { JSONC } from './json.js';
 
@@ -13,10 +11,8 @@ const ENTRY = 'server.cjs';
 
 /** An MCP Bundle of a built server. The server is started once, to say what it is and what tools it has. */
 export async function packMcpb(script: string, source: string): Promise<Uint8Array> {
-  const { info, tools } = await describe(script);
-  const manifestFile = foldersAbove(source)
-    .map((folder) => join(folder, 'package.json'))
-    .find(existsSync);
+  const { info = { name: 'server', version: '0.0.0' }, tools } = await describe(script);
+  const manifestFile = findAbove(source, 'package.json');
   const project = JSONC.parse(manifestFile ? new TextDecoder().decode(readFileSync(manifestFile)) : '') as {
     author?: string | { name?: string };
     description?: string;
@@ -38,18 +34,12 @@ export async function packMcpb(script: string, source: string): Promise<Uint8Arr
   return zipSync({ 'manifest.json': strToU8(JSON.stringify(manifest, null, 2)), [ENTRY]: strToU8(script) });
 }
 
-async function describe(script: string): Promise<Lists & { info: Implementation }> {
+async function describe(script: string): ReturnType<typeof inspectTarget> {
   const cwd = mkdtempSync(join(tmpdir(), 'tsugite-'));
   try {
     writeFileSync(join(cwd, ENTRY), script);
-    const client = await connectTarget({
-      command: process.execPath,
-      args: [ENTRY],
-      cwd,
-      env: process.env as Record<string, string>,
-    });
-    const info = client.getServerVersion() ?? { name: 'server', version: '0.0.0' };
-    return { info, ...(await readLists(client).finally(() => disconnect(client))) };
+    const env = process.env as Record<string, string>;
+    return await inspectTarget({ command: process.execPath, args: [ENTRY], cwd, env });
   } catch (error) {
     throw new Error(`A bundle needs a server that starts by itself on stdio. ${messageOf(error)}`);
   } finally {

@@ -10,6 +10,13 @@ export function foldersAbove(file: string): string[] {
   return folder === file ? [] : [folder, ...foldersAbove(folder)];
 }
 
+/** The nearest `path` that exists in the folders above a file. */
+export function findAbove(file: string, path: string): string | undefined {
+  return foldersAbove(file)
+    .map((folder) => join(folder, path))
+    .find(existsSync);
+}
+
 function stamp(file: string): string {
   const stats = statSync(file, { throwIfNoEntry: false });
   return stats ? `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : 'absent';
@@ -30,9 +37,7 @@ export class Cached {
   /** `variant` holds whatever else the output depends on. */
   constructor(source: string, extension: string, variant = '') {
     // Inside the project, packages that the code imports by a computed name are still found.
-    const modules = foldersAbove(source)
-      .map((folder) => join(folder, 'node_modules'))
-      .find(existsSync);
+    const modules = findAbove(source, 'node_modules');
     const folder = modules
       ? join(modules, '.cache')
       : process.env.XDG_CACHE_HOME || process.env.LOCALAPPDATA || join(homedir(), '.cache');

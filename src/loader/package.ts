@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { foldersAbove } from './cache.js';
+import { findAbove } from './cache.js';
 
 /** The folder of this copy of the package. Every built file is directly in its `dist`. */
 export const OWN_ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -20,9 +20,7 @@ export function binFor(file: string): string {
 }
 
 function installedFor(file: string): string | undefined {
-  return foldersAbove(file)
-    .map((folder) => join(folder, 'node_modules', 'tsugite'))
-    .find(existsSync);
+  return findAbove(file, 'node_modules/tsugite');
 }
 
 export const OUR_IMPORTS = /^tsugite(?:\/|$)/;

@@ -3,10 +3,10 @@ import { ABILITIES, type Ability } from '../protocol/abilities.js';
 import { downgrade, downgradeBlock } from '../protocol/downgrade.js';
 import { CODES, ProtocolError, ToolError } from '../protocol/errors.js';
 import { isObject, type JsonObject, own, toJson } from '../protocol/json.js';
+import { checkOptions } from '../protocol/options.js';
 import type { Schema } from '../schema/schema.js';
 import type { Call } from './call.js';
 import { compileForm, formSchema } from './forms.js';
-import { checkOptions } from './options.js';
 import { type Question, Questions, type Reading } from './questions.js';
 import { textOf } from './results.js';
 

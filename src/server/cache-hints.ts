@@ -1,4 +1,4 @@
-import { checkCount, checkOptions } from './options.js';
+import { checkCount, checkOptions } from '../protocol/options.js';
 
 /** How long 2026-07-28 clients may keep a result, and whether a shared cache may hand it to other callers. */
 export interface CacheOptions {

@@ -1,7 +1,7 @@
 import { CODES, invalidParams, ProtocolError, ToolError } from '../protocol/errors.js';
 import type { JsonObject } from '../protocol/json.js';
 import { encodeError, encodeMessage, encodeResult, type RequestId } from '../protocol/jsonrpc.js';
-import type { Peer } from '../protocol/peer.js';
+import { type LogLevel, META, type Peer } from '../protocol/peer.js';
 import type { Caller } from './caller.js';
 import type { Connection } from './connection.js';
 import { CallContext, type Context } from './context.js';
@@ -27,8 +27,6 @@ export interface Channel {
   /** Says that the reply will come later, and how to cancel the work. */
   wait(cancel: () => void): void;
 }
-
-export const NO_CHANNEL: Channel = { streams: false, send() {}, reply() {}, wait() {} };
 
 /** The request that a call will answer. A call that asks a 2026-07-28 client has a new one for each round. */
 export interface Round {
@@ -95,14 +93,10 @@ export class Call {
     return this.#controller.signal;
   }
 
-  /** A request by the same caller, which the server puts to its own middleware. */
-  derive(method: string, route: Route): Call {
-    return new Call(method, route, {}, this.peer, '', {
-      id: 0,
-      connection: this.connection,
-      channel: { ...NO_CHANNEL, auth: this.auth },
-      meta: {},
-    });
+  /** The least severe log messages that the client wants, if it wants any. */
+  get logLevel(): LogLevel | undefined {
+    if (!this.peer.revision.stateless) return this.connection.logLevel ?? 'debug';
+    return this.round?.meta[META.logLevel] as LogLevel | undefined;
   }
 
   /** Whether its questions end the round, or are sent while it goes on. */

@@ -2,10 +2,10 @@ import { invalidParams } from '../protocol/errors.js';
 import { andThen, type Eventually } from '../protocol/eventually.js';
 import { isObject } from '../protocol/json.js';
 import { LIMITS } from '../protocol/limits.js';
+import { checkOptions } from '../protocol/options.js';
 import type { Call } from './call.js';
 import type { Context } from './context.js';
 import { throughLayers } from './middleware.js';
-import { checkOptions } from './options.js';
 
 /** Suggests values for what the user has typed. `others` holds the arguments that they have filled in already. */
 export type Completer<Vars = Record<string, unknown>> = (

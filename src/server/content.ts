@@ -7,7 +7,7 @@ import type {
 } from '@modelcontextprotocol/client';
 import { fromUint8Array, isValid } from 'js-base64';
 import { isObject } from '../protocol/json.js';
-import { checkOptions } from './options.js';
+import { checkOptions } from '../protocol/options.js';
 
 type Extras = Pick<ImageContent, 'annotations' | '_meta'>;
 

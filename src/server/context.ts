@@ -6,7 +6,7 @@ import type { Eventually } from '../protocol/eventually.js';
 import { type JsonObject, toJson } from '../protocol/json.js';
 import { isId } from '../protocol/jsonrpc.js';
 import { LIMITS } from '../protocol/limits.js';
-import { LOG_LEVELS, type LogLevel, META } from '../protocol/peer.js';
+import { LOG_LEVELS, type LogLevel } from '../protocol/peer.js';
 import type { RevisionName } from '../protocol/revisions.js';
 import type { Parsed, Schema } from '../schema/schema.js';
 import { ask, can, confirm, type QuestionOptions, roots, type SampleRequest, sample, visit } from './asking.js';
@@ -185,8 +185,8 @@ function progressReporter(call: Call): Context['progress'] {
 function log(call: Call, level: LogLevel, data: unknown): void {
   if (!LOG_LEVELS.includes(level))
     throw new TypeError(`ctx.log(level, data) takes one of ${LOG_LEVELS.join(', ')} first.`);
-  const wanted = call.peer.revision.stateless ? call.round?.meta[META.logLevel] : (call.connection.logLevel ?? 'debug');
-  if (wanted === undefined || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(wanted as LogLevel)) return;
+  const wanted = call.logLevel;
+  if (wanted === undefined || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(wanted)) return;
   // Whether a call succeeds must not depend on the level that its client chose.
   let sendable: unknown;
   try {

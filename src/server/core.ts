@@ -1,11 +1,11 @@
 import type { Implementation } from '@modelcontextprotocol/client';
 import { DEFAULT_LIMITS, type Limits } from '../protocol/limits.js';
+import { checkCount, checkOptions } from '../protocol/options.js';
 import { META } from '../protocol/peer.js';
 import { type CacheHints, type CacheOptions, toCacheHints } from './cache-hints.js';
 import { Catalogue } from './catalogue.js';
 import type { Middleware } from './middleware.js';
 import { nameWarner } from './names.js';
-import { checkCount, checkOptions } from './options.js';
 
 export interface ServerOptions extends Omit<Implementation, 'version'> {
   /** Default: `'0.0.0'`. */

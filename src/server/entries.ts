@@ -1,13 +1,13 @@
 import type { Icon } from '@modelcontextprotocol/client';
 import type { Eventually } from '../protocol/eventually.js';
 import { type JsonObject, toJson } from '../protocol/json.js';
+import { checkOptions, checkScopes } from '../protocol/options.js';
 import type { Call } from './call.js';
 import type { Completers } from './completions.js';
 import type { Core } from './core.js';
 import type { Site } from './extension.js';
 import type { HeaderParameter } from './header-parameters.js';
 import type { Middleware } from './middleware.js';
-import { checkOptions, checkScopes } from './options.js';
 import type { UriTemplate, Variables } from './uri-template.js';
 
 /** The options that tools, resources and prompts share. */

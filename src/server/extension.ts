@@ -1,3 +1,4 @@
+import { APPS_EXTENSION } from '../protocol/peer.js';
 import type { Call } from './call.js';
 import type { Entry, ToolEntry } from './entries.js';
 
@@ -20,8 +21,6 @@ export interface Site {
   /** `base` is the path that the site is served under, with no `/` at its end. */
   serve(request: Request, base: string, call: Call): Promise<Response>;
 }
-
-export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
 
 /** Any other host would offer a tool that is meant for pages to its model, as Gemini CLI does. It still answers them. */
 export function showsApps({ peer }: Call): boolean {

@@ -3,16 +3,16 @@ import { downgrade, downgradeBlock } from '../protocol/downgrade.js';
 import { invalidParams } from '../protocol/errors.js';
 import { andThen, type Eventually } from '../protocol/eventually.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
+import { closest } from '../protocol/options.js';
 import { checkLogLevel, META } from '../protocol/peer.js';
 import { REVISION_NAMES, type Revision } from '../protocol/revisions.js';
 import { UNCACHED } from './cache-hints.js';
-import type { Call } from './call.js';
+import { Call } from './call.js';
 import { complete, completionSubject } from './completions.js';
 import type { Core } from './core.js';
 import type { Kind } from './entries.js';
 import { derive, list } from './lists.js';
 import { throughLayers } from './middleware.js';
-import { closest } from './options.js';
 import { toPromptResult } from './prompts.js';
 import { checkSubscribable, checkUri, readResource, toResourceResult } from './resources.js';
 import { downgradeResult, toToolResult } from './results.js';
@@ -175,3 +175,13 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
     ...TASK_ROUTES,
   }),
 );
+
+/** A call that no request made, by which the server puts work for a caller through its own guards. */
+export function internalCall(
+  method: 'tools/call' | 'tools/list',
+  params: JsonObject,
+  { connection, peer, auth }: Pick<Call, 'connection' | 'peer' | 'auth'>,
+): Call {
+  const channel = { streams: false, auth, send() {}, reply() {}, wait() {} };
+  return new Call(method, ROUTES.get(method) as Route, params, peer, '', { id: 0, connection, channel, meta: {} });
+}

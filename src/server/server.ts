@@ -1,8 +1,8 @@
+import { checkOptions } from '../protocol/options.js';
 import type { Schema } from '../schema/schema.js';
 import { type AnyServer, CORE, Core, coreOf, type ServerOptions } from './core.js';
 import type { Entry } from './entries.js';
 import type { Middleware } from './middleware.js';
-import { checkOptions } from './options.js';
 import { definePrompt, type PromptHandler, type PromptOptions } from './prompts.js';
 import { defineResource, type ResourceHandler, type ResourceOptions } from './resources.js';
 import { defineTool, type ToolHandler, type ToolOptions } from './tools.js';

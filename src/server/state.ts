@@ -1,8 +1,8 @@
 import { ToolError } from '../protocol/errors.js';
 import { toJson } from '../protocol/json.js';
 import { formatBytes, LIMITS } from '../protocol/limits.js';
+import { checkCount, checkOptions } from '../protocol/options.js';
 import type { Call } from './call.js';
-import { checkCount, checkOptions } from './options.js';
 
 /** Values that are kept for one caller between calls. They travel as JSON. */
 export interface State {

@@ -1,6 +1,7 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/client';
 import { ToolError } from '../protocol/errors.js';
 import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
+import { checkCount, checkOptions } from '../protocol/options.js';
 import { wrapInObject } from '../schema/host-safe.js';
 import { type Accepted, CompiledSchema, compileArguments, type Parsed, type Schema } from '../schema/schema.js';
 import type { Call } from './call.js';
@@ -9,7 +10,6 @@ import type { Context } from './context.js';
 import { describeItem, type Entry, type ItemOptions, type ToolEntry } from './entries.js';
 import { EXTEND, type ToolExtension } from './extension.js';
 import { findHeaderParameters } from './header-parameters.js';
-import { checkCount, checkOptions } from './options.js';
 import { runReplayed } from './replay.js';
 import { type ToolResult, toCheckedResult, toToolResult } from './results.js';
 import { checkTaskOptions, expandTask, type TaskOptions } from './tasks/tool.js';

@@ -1,8 +1,8 @@
 import { messageOf, ToolError } from '../protocol/errors.js';
 import { isObject } from '../protocol/json.js';
+import { checkCount, checkOptions } from '../protocol/options.js';
 import { readJson } from '../schema/repair.js';
 import type { Context } from '../server/context.js';
-import { checkCount, checkOptions } from '../server/options.js';
 
 export interface CommandOptions<Input> {
   /** What the program reads. Text is sent as UTF-8. Default: nothing. */
@@ -58,8 +58,8 @@ export function command<Input = Record<string, unknown>>(
     const stdin = options.stdin?.(input);
     if (
       typeof stdin === 'string' &&
-      decoder.decode(Buffer.from(stdin)) !== stdin.replace(/^\ufeff/, '') &&
-      decoder.encoding !== 'utf-8'
+      decoder.encoding !== 'utf-8' &&
+      decoder.decode(Buffer.from(stdin)) !== stdin.replace(/^\ufeff/, '')
     )
       throw new ToolError(`${program} uses ${encoding}, and would misread this text. Give its stdin as bytes.`);
     const { runProgram } = await import('./process.js');

@@ -4,7 +4,7 @@ import { basename, isAbsolute, join, relative, sep } from 'node:path';
 import { lookup } from 'mrmime';
 import { ToolError } from '../protocol/errors.js';
 import { DEFAULT_LIMITS, formatBytes } from '../protocol/limits.js';
-import { checkOptions } from '../server/options.js';
+import { checkOptions } from '../protocol/options.js';
 import { toResourceResult } from '../server/resources.js';
 import { McpServer } from '../server/server.js';
 import { locate } from './locate.js';

@@ -8,7 +8,7 @@ import type { Entry, ToolEntry } from '../server/entries.js';
 import { derive, isShown } from '../server/lists.js';
 import { through } from '../server/middleware.js';
 import { toToolResult } from '../server/results.js';
-import { ROUTES, type Route } from '../server/routes.js';
+import { internalCall } from '../server/routes.js';
 import { McpServer } from '../server/server.js';
 import { defineTool } from '../server/tools.js';
 
@@ -141,6 +141,6 @@ async function visible(found: ToolEntry[], call: Call): Promise<Tool[]> {
     .filter((entry) => isShown(entry, call))
     .slice(0, MOST_CONSIDERED)
     .map(({ listing }) => listing);
-  const listing = call.derive('tools/list', ROUTES.get('tools/list') as Route);
+  const listing = internalCall('tools/list', {}, call);
   return ((await through(call.core.middleware, listing, () => ({ tools }))) as { tools?: Tool[] }).tools ?? [];
 }

@@ -1,5 +1,6 @@
 import { messageOf } from '../protocol/errors.js';
 import { importPeer } from '../protocol/optional.js';
+import { checkOptions } from '../protocol/options.js';
 import { type Message, type SharedStorage, type Store, storeDown } from './store.js';
 
 const { createClient } = await importPeer(() => import('redis'), 'redis', 'redisStore()');
@@ -14,9 +15,9 @@ export interface RedisOptions {
 }
 
 /** Keeps what instances share in Redis or Valkey, so that any of them can serve any request. */
-export function redisStore(url: string, { prefix = 'tsugite', ...unknown }: RedisOptions = {}): Store {
-  const [stray] = Object.keys(unknown);
-  if (stray) throw new TypeError(`redisStore() has an unknown option "${stray}". Did you mean "prefix"?`);
+export function redisStore(url: string, options: RedisOptions = {}): Store {
+  checkOptions(options, ['prefix'], 'redisStore()');
+  const { prefix = 'tsugite' } = options;
   if (typeof url !== 'string' || !/^rediss?:\/\//.test(url) || !URL.canParse(url))
     throw new TypeError('redisStore() takes a URL such as redis://localhost:6379.');
   return {

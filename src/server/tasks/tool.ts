@@ -1,10 +1,10 @@
 import { ProtocolError, ToolError } from '../../protocol/errors.js';
 import { pause } from '../../protocol/eventually.js';
 import { isObject } from '../../protocol/json.js';
+import { checkCount, checkOptions } from '../../protocol/options.js';
 import { relayQuestion } from '../asking.js';
 import type { Call } from '../call.js';
 import type { Entry, ToolEntry } from '../entries.js';
-import { checkCount, checkOptions } from '../options.js';
 import { type ToolResult, toToolResult } from '../results.js';
 import { demandTasks, hasEnded, hasTasks, TASKS_EXTENSION, type Task } from './extension.js';
 

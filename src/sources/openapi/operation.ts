@@ -130,8 +130,10 @@ export function describeOperation(
       (given.required || !schema.required?.length) &&
       (schema.required ?? []).every((name) => fields.some(([one]) => one === name)) &&
       fields.every(([name]) => FIELD.test(name) && !properties.has(name));
-    if (spreads) for (const [name, field] of fields) properties.set(name, field);
-    if (spreads) required.push(...(schema.required ?? []));
+    if (spreads) {
+      for (const [name, field] of fields) properties.set(name, field);
+      required.push(...(schema.required ?? []));
+    }
     const isFile = (field: unknown): boolean => {
       const its = follow(field as JsonSchema | undefined, document);
       return (

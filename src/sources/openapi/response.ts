@@ -1,6 +1,7 @@
 import { readUpTo } from '../../protocol/body.js';
 import { messageOf, ToolError } from '../../protocol/errors.js';
 import { formatBytes } from '../../protocol/limits.js';
+import { redirectOf, redirectsToGet } from '../../protocol/redirects.js';
 import { shorten } from '../../schema/issues.js';
 import { readJson } from '../../schema/repair.js';
 import { audio, embed, image, result } from '../../server/content.js';
@@ -23,14 +24,13 @@ export async function exchange(
         `The API gave no answer (${(error.cause as { code?: string } | undefined)?.code ?? messageOf(error.cause ?? error)}).`,
       );
     });
-    const { status } = response;
-    const location = [301, 302, 303, 307, 308].includes(status) && response.headers.get('location');
-    if (!location) return read(response, url, limit, secrets);
+    const next = redirectOf(response, url);
+    if (!next) return read(response, url, limit, secrets);
     await response.body?.cancel();
-    url = new URL(location, url);
+    url = next;
     if (url.origin !== first.origin)
-      return `HTTP ${status}: the answer is at ${url}, on another host, which was not asked.`;
-    if (status === 303 || (status < 303 && init.method === 'POST')) {
+      return `HTTP ${response.status}: the answer is at ${url}, on another host, which was not asked.`;
+    if (redirectsToGet(response, init.method)) {
       Object.assign(init, { method: 'GET', body: undefined });
       init.headers.delete('content-type');
     }

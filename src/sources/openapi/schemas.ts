@@ -48,8 +48,10 @@ export class SchemaConverter {
       ['exclusiveMaximum', 'maximum'],
     ] as const) {
       if (typeof node[flag] !== 'boolean') continue;
-      if (node[flag] && node[bound] !== undefined) node[flag] = node[bound];
-      delete node[node[flag] === true || node[flag] === false ? flag : bound];
+      if (node[flag] && node[bound] !== undefined) {
+        node[flag] = node[bound];
+        delete node[bound];
+      } else delete node[flag];
     }
     if (node.pattern !== undefined && !isPattern(node.pattern)) delete node.pattern;
     if (node.format === 'binary') {

@@ -2,13 +2,14 @@ import type { Tool } from '@modelcontextprotocol/client';
 import type { Lists } from '../../client/lists.js';
 import { mirroredHeaders } from '../../client/mirrored.js';
 import { isObject, type JsonObject } from '../../protocol/json.js';
+import { APPS_EXTENSION } from '../../protocol/peer.js';
 import { wrapInObject } from '../../schema/host-safe.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { readJson } from '../../schema/repair.js';
 import type { Call } from '../../server/call.js';
 import type { Completers } from '../../server/completions.js';
 import type { Entry, TemplateEntry, ToolEntry } from '../../server/entries.js';
-import { APPS_EXTENSION, showsApps } from '../../server/extension.js';
+import { showsApps } from '../../server/extension.js';
 import { findHeaderParameters } from '../../server/header-parameters.js';
 import { toToolResult } from '../../server/results.js';
 import { normalizeUri, UriTemplate } from '../../server/uri-template.js';
@@ -109,7 +110,7 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
     parse: (args) => args,
     async run(given, call) {
       const args = typeof given === 'string' ? (readJson(given) ?? given) : given;
-      const mirrored = headers.length > 0 ? mirroredHeaders(tool, args) : undefined;
+      const mirrored = mirroredHeaders(headers, args);
       const {
         content = [],
         structuredContent: data,

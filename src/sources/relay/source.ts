@@ -1,5 +1,5 @@
 import type { Target } from '../../client/target.js';
-import { checkOptions } from '../../server/options.js';
+import { checkOptions } from '../../protocol/options.js';
 import type { McpServer } from '../../server/server.js';
 import { present, SELECTION, type Selection } from '../selection.js';
 

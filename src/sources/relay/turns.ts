@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../../protocol/eventually.js';
 import type { Call } from '../../server/call.js';
 
 /** A call that the other server is working on. */
@@ -93,7 +93,7 @@ export class Turns {
       if (asks === false || isSameCaller(flight.call, call)) continue;
       if (asks && this.#asks.get(kind)) return flight.landed;
       const trial = flight.startedAt + TRIAL_MS - Date.now();
-      if (trial > 0 && !asks) return Promise.race([flight.landed, sleep(Math.min(trial, 50))]);
+      if (trial > 0 && !asks) return Promise.race([flight.landed, pause(Math.min(trial, 50))]);
     }
     return undefined;
   }

@@ -42,16 +42,16 @@ export class Upstream {
   client(): Promise<Client> {
     if (this.#closed) return Promise.reject(new ToolError('The other server has been closed.'));
     if (!this.#client) {
-      const connecting = during.run(undefined, () => this.#connect(() => this.drop(connecting)));
+      const connecting = during.run(undefined, () => this.#connect(() => this.#drop(connecting)));
       this.#client = connecting;
-      connecting.catch(() => this.drop(connecting));
+      connecting.catch(() => this.#drop(connecting));
     }
     return this.#client;
   }
 
   /** Forgets a connection, if it is still the current one. */
-  drop(connecting = this.#client): void {
-    if (!connecting || this.#client !== connecting) return;
+  #drop(connecting: Promise<Client>): void {
+    if (this.#client !== connecting) return;
     this.#client = undefined;
     connecting.then((client) => client.close()).catch(() => {});
     if (!this.#closed) this.hooks.lost();
@@ -96,7 +96,7 @@ export class Upstream {
       // A server that has forgotten the session says so before it does anything.
       const status = (error as { status?: number; data?: { status?: number } }).data?.status;
       const forgotten = !modern && (status === 404 || status === 400);
-      if (forgotten) this.drop(connecting);
+      if (forgotten) this.#drop(connecting);
       if (forgotten && again && status === 404) return this.request(call, method, params, headers, false);
       throw new ToolError(
         `The other server did not answer (${rootCause(error)}). The request may or may not have run, and was not repeated.`,
@@ -120,10 +120,7 @@ export class Upstream {
       sampling: can(call, 'sample') ? sampling : undefined,
       roots: can(call, 'roots') ? roots : undefined,
     };
-    const logLevel = call.peer.revision.stateless
-      ? call.context.meta[META.logLevel]
-      : (call.connection.logLevel ?? 'debug');
-    const _meta = { [META.capabilities]: capabilities, [META.logLevel]: logLevel };
+    const _meta = { [META.capabilities]: capabilities, [META.logLevel]: call.logLevel };
     let retry = {};
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const result = await send(client, call, method, { ...params, ...retry, _meta }, this.target, headers);

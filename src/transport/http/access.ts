@@ -3,7 +3,7 @@ import { CODES, ProtocolError } from '../../protocol/errors.js';
 import { isLater } from '../../protocol/eventually.js';
 import type { Caller } from '../../server/caller.js';
 import type { Service } from '../../server/service.js';
-import { addHeaders, type Exchange, reject } from './exchange.js';
+import { addHeaders, type Exchange, reject, rejectForNow } from './exchange.js';
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
@@ -40,8 +40,10 @@ export class Access {
       (caller) => this.#admit(exchange, caller, next),
       (error: unknown) => {
         this.service.report('A token could not be checked', { error });
-        addHeaders(exchange, { 'retry-after': '2' });
-        reject(exchange, 503, new ProtocolError(CODES.internal, 'The token cannot be checked now. Try again shortly.'));
+        rejectForNow(
+          exchange,
+          new ProtocolError(CODES.internal, 'The token cannot be checked now. Try again shortly.'),
+        );
       },
     );
   }

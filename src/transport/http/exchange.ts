@@ -51,3 +51,15 @@ export function reject(exchange: Exchange, status: number, reason: string | Prot
     encodeError(id, typeof reason === 'string' ? invalidRequest(reason) : reason, NEWEST_WITH_HANDSHAKE),
   );
 }
+
+/** The same, for a request that may work if it is sent again after `seconds`. */
+export function rejectForNow(
+  exchange: Exchange,
+  reason: ProtocolError,
+  id?: RequestId,
+  status = 503,
+  seconds = 2,
+): void {
+  addHeaders(exchange, { 'retry-after': String(seconds) });
+  reject(exchange, status, reason, id);
+}

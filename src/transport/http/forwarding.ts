@@ -4,7 +4,7 @@ import { encodeError, type RequestId } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
 import type { Caller } from '../../server/caller.js';
 import { hasSettled, SETTLING_MS, type SharedStorage, storeDown } from '../../store/store.js';
-import { addHeaders, type Exchange, type Headers, reject, type Sink } from './exchange.js';
+import { addHeaders, type Exchange, type Headers, rejectForNow, type Sink } from './exchange.js';
 
 /** A request that has passed the gate and `auth`, on its way to the instance that holds what it is about. */
 interface Forwarded {
@@ -121,10 +121,7 @@ export class Forwarding {
     if (delivered === 'gone' || (delivered === 'down' && next === 0)) {
       finish();
       if (delivered === 'gone') instead();
-      else {
-        addHeaders(exchange, { 'retry-after': '2' });
-        reject(exchange, 503, storeDown(), requestId);
-      }
+      else rejectForNow(exchange, storeDown(), requestId);
       return;
     }
     exchange.onAbort(() => finish() && tell(true).catch(() => {}));

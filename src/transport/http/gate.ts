@@ -1,5 +1,5 @@
 import type { Auth } from '../../auth/auth.js';
-import { checkStrings } from '../../server/options.js';
+import { checkStrings } from '../../protocol/options.js';
 import { addHeaders, type Exchange, reject } from './exchange.js';
 
 export interface GateOptions {

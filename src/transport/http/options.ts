@@ -1,5 +1,5 @@
+import { checkOptions } from '../../protocol/options.js';
 import type { Core } from '../../server/core.js';
-import { checkOptions } from '../../server/options.js';
 import { replayFault } from '../../server/replay.js';
 import type { Store } from '../../store/store.js';
 import type { LogOption } from '../../wirelog/recorder.js';

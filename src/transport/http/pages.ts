@@ -2,13 +2,13 @@ import { messageOf } from '../../protocol/errors.js';
 import type { Eventually } from '../../protocol/eventually.js';
 import { anonymousPeer } from '../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
-import { Call, NO_CHANNEL } from '../../server/call.js';
+import type { Call } from '../../server/call.js';
 import { type Caller, type Identity, toCaller } from '../../server/caller.js';
 import { Connection } from '../../server/connection.js';
 import type { ToolEntry } from '../../server/entries.js';
 import { through, throughLayers } from '../../server/middleware.js';
 import { disclose } from '../../server/replies.js';
-import { ROUTES, type Route } from '../../server/routes.js';
+import { internalCall } from '../../server/routes.js';
 import type { Service } from '../../server/service.js';
 
 export const PAGES_PATH = '/apps/';
@@ -67,14 +67,10 @@ async function asCallTo(
   serve: (call: Call) => Promise<Response> | undefined,
 ): Promise<Response | string> {
   const connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
-  const round = { id: 0, connection, channel: { ...NO_CHANNEL, auth }, meta: {} };
-  const call = new Call(
+  const call = internalCall(
     'tools/call',
-    ROUTES.get('tools/call') as Route,
     { name: tool.key, arguments: {} },
-    connection.peer,
-    '',
-    round,
+    { connection, peer: connection.peer, auth },
   );
   let response: Response | undefined;
   const work = async (): Promise<object> => {

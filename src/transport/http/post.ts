@@ -7,7 +7,7 @@ import { Connection } from '../../server/connection.js';
 import { dispatch } from '../../server/dispatch.js';
 import { ownerOf } from './cluster.js';
 import type { Endpoint } from './endpoint.js';
-import { addHeaders, type Exchange, reject } from './exchange.js';
+import { type Exchange, reject, rejectForNow } from './exchange.js';
 import { type Accepts, checkMirroredHeaders, readAccept } from './headers.js';
 import { PostChannel } from './post-channel.js';
 import { timeRequest } from './request-log.js';
@@ -101,13 +101,8 @@ function admit(channel: PostChannel, requests: Request[], { limiter, closing, op
   };
   if (typeof verdict !== 'number') return true;
   const why = closing ? 'This server is shutting down' : 'You have sent too many requests';
-  addHeaders(exchange, { 'retry-after': String(verdict) });
-  reject(
-    exchange,
-    closing ? 503 : 429,
-    new ProtocolError(CODES.internal, `${why}. Nothing was run. Try again in ${verdict} s.`),
-    requestId,
-  );
+  const reason = new ProtocolError(CODES.internal, `${why}. Nothing was run. Try again in ${verdict} s.`);
+  rejectForNow(exchange, reason, requestId, closing ? 503 : 429, verdict);
   channel.onEnd('', CODES.internal);
   return false;
 }

@@ -1,5 +1,5 @@
 import { quietTimer } from '../../protocol/eventually.js';
-import { checkCount, checkOptions } from '../../server/options.js';
+import { checkCount, checkOptions } from '../../protocol/options.js';
 import type { SharedStorage } from '../../store/store.js';
 
 /** What each caller may do. Without `auth`, a caller is an IP address. */

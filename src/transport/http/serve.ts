@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
+import { checkCount, checkOptions } from '../../protocol/options.js';
 import type { AnyServer } from '../../server/core.js';
-import { checkCount, checkOptions } from '../../server/options.js';
 import { markServing } from '../serving.js';
 import { Endpoint } from './endpoint.js';
 import { isLoopback, needsAuth } from './gate.js';

@@ -6,7 +6,7 @@ import { atExpiry } from '../../server/caller.js';
 import { storeDown } from '../../store/store.js';
 import type { Cluster } from './cluster.js';
 import { EventStream } from './event-stream.js';
-import { addHeaders, type Exchange, reject } from './exchange.js';
+import { type Exchange, reject, rejectForNow } from './exchange.js';
 import { lostRequest } from './forwarding.js';
 import { readAccept } from './headers.js';
 import type { Session, Sessions } from './sessions.js';
@@ -41,10 +41,7 @@ export function serveSession(exchange: Exchange, parts: Parts): void {
   }
   const session = findSession(exchange, exchange.header('mcp-session-id') ?? '', parts);
   if (!session) return;
-  const unavailable = (): void => {
-    addHeaders(exchange, { 'retry-after': '2' });
-    reject(exchange, 503, storeDown());
-  };
+  const unavailable = (): void => rejectForNow(exchange, storeDown());
   const { cluster } = parts;
   if (exchange.method === 'DELETE') {
     parts.sessions.delete(session);

@@ -1,4 +1,4 @@
-import { isObject, own } from '../protocol/json.js';
+import { isObject, own } from './json.js';
 
 /** What people write out of habit from other frameworks, and what it is called here. */
 const HABITS: Record<string, readonly string[]> = {
