@@ -64,11 +64,8 @@ describe.each(Object.entries(SAME_SHAPE))('with %s', (_, input) => {
     );
   });
 
-  test('null for an optional field is absent, and extra keys are dropped', async () => {
-    expect(
-      await received(input, { ...clean, rows: [{ x: 1, y: 2 }], note: null, wait_for_previous: true }),
-    ).toStrictEqual(clean);
-    expect(await received(input, { ...clean, wait_for_previous: true })).toStrictEqual(clean);
+  test('null for an optional field is absent', async () => {
+    expect(await received(input, { ...clean, note: null })).toStrictEqual(clean);
   });
 
   test('an error names the field, what was expected and what came', async () => {
@@ -170,8 +167,8 @@ test('a schema that speaks of extra keys has its way', async () => {
   expect(await received({ type: 'object', properties: { bag: { type: 'object' } } }, { bag: { x: 1 } })).toEqual({
     bag: { x: 1 },
   });
-  expect(await received(z.strictObject({}), { x: 1 })).toContain('"x"');
-  expect(await received({ type: 'object', properties: {}, additionalProperties: false }, { x: 1 })).toContain('"x"');
+  for (const strict of [z.strictObject({}), { type: 'object', properties: {}, additionalProperties: false }])
+    expect(await received(strict, { x: 1 })).toContain('- x: Unknown field.');
 });
 
 describe.each([
@@ -203,7 +200,7 @@ test('errors state ranges, patterns and choices, which some hosts hide from the 
 
 test('an error stays short however much is wrong', async () => {
   const text = await received(z.object({ all: z.array(z.number()) }), { all: Array(5000).fill('x'.repeat(1000)) });
-  expect(text).toContain('And 4990 more.');
+  expect(text).toMatch(/all\[9\].*\n- And more\.$/);
   expect(text.length).toBeLessThan(3000);
 });
 

@@ -123,8 +123,8 @@ test.each([
     },
   ],
   [
-    'progress reports',
-    100,
+    'progress reports, with the last of a flood,',
+    101,
     async (count) => {
       const { raw } = await serving((_, ctx) => Array.from({ length: count }, (__, n) => ctx.progress(n)).length);
       return (

@@ -1,11 +1,8 @@
-import { Validator } from '@cfworker/json-schema';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { appUrl } from '../src/apps/relay.js';
 import { LineSplitter, TOO_LONG } from '../src/protocol/lines.js';
-import { cleanTest } from '../src/schema/clean.js';
 import { Locator } from '../src/schema/locate.js';
-import { prune } from '../src/schema/prune.js';
 import { repair } from '../src/schema/repair.js';
 import { normalizeUri, UriTemplate } from '../src/server/uri-template.js';
 import { mintSessionId, readSessionId } from '../src/transport/http/session-id.js';
@@ -171,48 +168,6 @@ test('repair of a value sent as a string loses nothing', () => {
       else expect(JSON.stringify(mended)).toBe(sent);
     }),
   );
-});
-
-test('the quick test for plain schemas never passes what the validator refuses, or would change', () => {
-  const keys = ['a', 'b', 'toString'];
-  const leaf = fc.constantFrom(null, true, 0, 1, 1.5, 3, '', 'a', 'abc', '😀', '😀😀');
-  const { value } = fc.letrec((tie) => ({
-    value: fc.oneof(
-      { maxDepth: 3 },
-      leaf,
-      fc.array(tie('value'), { maxLength: 3 }),
-      fc.dictionary(fc.constantFrom(...keys), tie('value'), { noNullPrototype: true }),
-    ),
-  }));
-  const bounds = 'minimum maximum minLength maxLength minItems maxItems exclusiveMinimum'.split(' ');
-  const { schema } = fc.letrec((tie) => {
-    const inner = fc.oneof({ maxDepth: 3 }, fc.constantFrom({}, true, false, { type: 'string' }), tie('schema'));
-    const keyword = fc.oneof(
-      fc.tuple(
-        fc.constant('type'),
-        fc.constantFrom('object', 'array', 'string', 'number', 'integer', 'null', ['string', 'null']),
-      ),
-      fc.tuple(fc.constantFrom(...bounds), fc.nat(3)),
-      fc.tuple(fc.constant('required'), fc.subarray(keys)),
-      fc.tuple(fc.constant('enum'), fc.array(leaf, { minLength: 1 })),
-      fc.tuple(fc.constant('const'), leaf),
-      fc.tuple(fc.constantFrom('items', 'additionalProperties', 'not'), inner),
-      fc.tuple(fc.constantFrom('anyOf', 'oneOf'), fc.array(inner, { minLength: 1, maxLength: 2 })),
-      fc.tuple(fc.constant('properties'), fc.dictionary(fc.constantFrom('a', 'b'), inner, { noNullPrototype: true })),
-    );
-    return { schema: fc.array(keyword, { maxLength: 3 }).map(Object.fromEntries) };
-  });
-  let passed = 0;
-  fc.assert(
-    fc.property(schema, fc.array(value, { minLength: 10 }), (json, values) => {
-      for (const one of values.filter(cleanTest(json))) {
-        passed++;
-        expect(new Validator(structuredClone(json), '2020-12').validate(one).valid).toBe(true);
-        if (!JSON.stringify(json).includes('anyOf')) expect(prune(one, new Locator(json), 'input')).toEqual(one);
-      }
-    }),
-  );
-  expect(passed).toBeGreaterThan(100);
 });
 
 test('a companion path stays inside its app, or is refused', () => {

@@ -98,14 +98,14 @@ test('a hand-written schema is listed as written, and not touched', async () => 
 
 test('the wrapper that the zod/mini error names works', async () => {
   const input = mini.toJSONSchema(mini.object({ n: mini.number() }));
-  expect((await callOnce({ input }, (args) => args, { n: '1', extra: 1 })).text).toBe('{"n":1}');
+  expect((await callOnce({ input }, (args) => args, { n: '1' })).text).toBe('{"n":1}');
 });
 
 test.each([
   [{ input: v.object({}) }, /toStandardJsonSchema/],
   [{ input: mini.object({}) }, /z\.toJSONSchema/],
-  [{ input: z.object({ order: z.object({ id: z.bigint() }) }) }, /"order\.id".*bigint/],
-  [{ input: type({ id: 'bigint' }) }, /"id"/],
+  [{ input: z.object({ order: z.object({ id: z.symbol() }) }) }, /"order\.id".*symbol/],
+  [{ input: type({ id: 'symbol' }) }, /"id"/],
   [{ output: z.object({ tags: z.set(z.string()) }) }, /output.*"tags"/],
   [{ input: z.string() }, /must describe an object/],
   [{ input: { a: z.number() } }, /z\.object/],

@@ -23,7 +23,7 @@ server.tool('hang', { input }, (_, { progress, signal }) => {
   progress(1);
   return new Promise((resolve) => signal.addEventListener('abort', () => resolve(hanging--)));
 });
-server.tool('measure', {}, () => {
+server.tool('measure', { input }, () => {
   globalThis.gc();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return { megabytes: (heapUsed + arrayBuffers) / 1e6, hanging };

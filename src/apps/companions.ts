@@ -1,6 +1,8 @@
+import { andThen } from '../protocol/eventually.js';
 import { checksum } from '../protocol/hash.js';
-import { isObject, type JsonObject, toJson } from '../protocol/json.js';
+import { isObject, type JsonObject } from '../protocol/json.js';
 import { APPS_EXTENSION } from '../protocol/peer.js';
+import { toJson } from '../protocol/sendable.js';
 import type { Call } from '../server/call.js';
 import type { Entry, ToolEntry } from '../server/entries.js';
 import { showsApps } from '../server/extension.js';
@@ -8,9 +10,10 @@ import { disclose } from '../server/replies.js';
 import { defineResource } from '../server/resources.js';
 import type { ToolResult } from '../server/results.js';
 import { defineTool } from '../server/tools.js';
+import { plainestUri } from '../server/uri-template.js';
 import type { AppOptions } from './options.js';
 import { serveBrowser } from './pages.js';
-import { type Routes, relay } from './relay.js';
+import { type Relayed, type Routes, relay } from './relay.js';
 import { renderShell } from './shell.js';
 import type { Visit } from './visit.js';
 import { FIRST_PAGE, type PageRequest } from './wire.js';
@@ -43,6 +46,9 @@ const WRITE_INPUT = {
   },
   required: ['method', 'path'],
 };
+
+/** The calls to a companion that ask for the first page, from the tool's arguments. */
+const firstPages = new WeakSet<Call>();
 
 /**
  * All that `app:` on a tool declares. Each tool gets its own document and companions, so that a view knows
@@ -87,17 +93,23 @@ export function expandTool(bare: ToolEntry, showing: Showing): Entry[] {
       ...guards,
       companionOf: tool.key,
       shownTo: showsApps,
-      async run(args, call) {
-        const asked = (await entry.parse(args, call)) as PageRequest;
-        const text =
-          asked.path === undefined
-            ? await firstPage(showing, {
-                call,
-                input: (await tool.parse(asked.input ?? {}, call)) as JsonObject,
-                actions: [],
-              })
-            : await relay(app, { ...asked, path: asked.path }, { call, actions: [] }, options.pageLimit ?? PAGE_LIMIT);
-        return { content: [{ type: 'text', text }] };
+      // The tool's guards judge a first page by the tool's own arguments, and any other by its method and path.
+      check(args, call) {
+        if (firstPages.has(call)) return tool.check(args, call);
+        return andThen(entry.check(args, call), (checked) => {
+          if (checked.issues) return checked;
+          const asked = checked.value as PageRequest;
+          if (asked.path !== undefined) return { value: { method: 'GET', ...asked, path: plainestUri(asked.path) } };
+          firstPages.add(call);
+          return tool.check((asked.input ?? {}) as JsonObject, call);
+        });
+      },
+      async run(input, call) {
+        const { json, status } = firstPages.has(call)
+          ? await firstPage(showing, { call, input: input as JsonObject, actions: [] })
+          : await relay(app, input as Required<PageRequest>, { call, actions: [] }, options.pageLimit ?? PAGE_LIMIT);
+        call.carriesFailure = status >= 400;
+        return { content: [{ type: 'text', text: json }] };
       },
     };
   }
@@ -132,10 +144,10 @@ async function runAndRender(tool: ToolEntry, showing: Showing, args: unknown, ca
   if (!visit || result.isError || !call.peer.revision.itemMeta) return result;
   // The tool has done its work, so a page that fails must not fail it. The view fetches the page, and shows why.
   const page = await firstPage(showing, visit).catch((error: unknown) => void disclose(error, call));
-  return page === undefined ? result : { ...result, _meta: { ...result._meta, [FIRST_PAGE]: page } };
+  return page === undefined ? result : { ...result, _meta: { ...result._meta, [FIRST_PAGE]: page.json } };
 }
 
-async function firstPage({ app, options, page }: Showing, visit: Visit): Promise<string> {
+async function firstPage({ app, options, page }: Showing, visit: Visit): Promise<Relayed> {
   const path = page ? page(visit.input as never) : `/${queryOf(visit.input)}`;
   return relay(app, { path }, visit, options.pageLimit ?? PAGE_LIMIT);
 }

@@ -10,6 +10,12 @@ export interface Routes {
   fetch(request: Request): Response | Promise<Response>;
 }
 
+/** A route's response, as the JSON text that a view reads. */
+export interface Relayed {
+  readonly json: string;
+  readonly status: number;
+}
+
 const MOST_REDIRECTS = 20;
 
 /** Any client can call a companion, so no header that could claim an identity gets through. */
@@ -35,13 +41,13 @@ export function appUrl(path: string): URL {
   return new URL(VIRTUAL_ORIGIN + path);
 }
 
-/** Serves a view's request as HTTP would, redirects included, and gives the reply as JSON text. */
+/** Serves a view's request as HTTP would, redirects included. */
 export async function relay(
   app: Routes,
   asked: PageRequest & { path: string },
   visit: Visit,
   limit: number,
-): Promise<string> {
+): Promise<Relayed> {
   const headers = new Headers(Object.entries(asked.headers ?? {}).filter(([name]) => REQUEST_HEADERS.test(name)));
   let url = appUrl(asked.path);
   let method = asked.method ?? 'GET';
@@ -71,7 +77,7 @@ async function encode(
   isWholePage: boolean,
   limit: number,
   ran: boolean,
-): Promise<string> {
+): Promise<Relayed> {
   const headers = Object.fromEntries([...response.headers].filter(([name]) => RESPONSE_HEADERS.test(name)));
   const reply: PageResponse = { status: response.status, path: url.pathname + url.search, headers };
   // A character takes at most three bytes.
@@ -81,7 +87,7 @@ async function encode(
     reply.text = isWholePage && isHtml(response) ? asFragment(text) : text;
   } else if (blob?.size) reply.base64 = fromUint8Array(new Uint8Array(await blob.arrayBuffer()));
   const json = JSON.stringify(reply);
-  if (blob && json.length <= limit) return json;
+  if (blob && json.length <= limit) return { json, status: reply.status };
   throw new ToolError(
     `${ran ? 'The request was carried out, but the' : 'The'} page ${url.pathname} is over the limit of ${limit.toLocaleString('en')} characters that a host passes on. Show less at a time.`,
   );

@@ -1,10 +1,12 @@
 import type { CallToolResult, Client, ContentBlock } from '@modelcontextprotocol/client';
 import { connectTarget, disconnect, NO_TIMEOUT } from '../client/target.js';
 import { messageOf } from '../protocol/errors.js';
-import { isObject, type JsonObject } from '../protocol/json.js';
+import { formatPath, isObject, type JsonObject } from '../protocol/json.js';
 import { formatBytes } from '../protocol/limits.js';
+import { findRounded } from '../protocol/numbers.js';
 import { closest } from '../protocol/options.js';
 import { META } from '../protocol/peer.js';
+import { toJson } from '../protocol/sendable.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import { Locator } from '../schema/locate.js';
 import { repair } from '../schema/repair.js';
@@ -70,13 +72,19 @@ export async function call(
 /** One JSON object, or `key=value` pairs, whose types only the tool's schema can tell. */
 function readArguments(words: string[]): { values: JsonObject; typed: boolean } {
   if (words[0]?.trimStart().startsWith('{')) {
+    const json = words.join(' ').trim();
+    let values: JsonObject;
     try {
-      return { values: JSON.parse(words.join(' ').trim()), typed: false };
+      values = JSON.parse(json);
     } catch (error) {
       throw new Error(
         `The arguments are not valid JSON: ${messageOf(error)}. If your shell takes quotes away, write key=value instead.`,
       );
     }
+    findRounded(json, ({ path, literal }) => {
+      throw new Error(`${formatPath(path)}: ${literal} has too many digits for a JSON number. Put it in quotes.`);
+    });
+    return { values, typed: false };
   }
   const values = new Map<string, string[]>();
   for (const word of words) {
@@ -104,7 +112,7 @@ function fitToSchema(values: JsonObject, schema: JsonSchema, tool: string): Json
   const fitted = Object.entries(repair(values, locator) as JsonObject).map(([key, value]) => {
     const nodes = locator.children(facets, key);
     if (nodes.length === 0 && names.length > 0) {
-      // The server would drop it without a word.
+      // Many servers would drop it without a word.
       const meant = closest(key, names);
       throw new Error(
         `"${tool}" has no argument "${key}". ${meant ? `Did you mean "${meant}"?` : `It takes ${names.join(', ')}.`}`,
@@ -116,7 +124,8 @@ function fitToSchema(values: JsonObject, schema: JsonSchema, tool: string): Json
       nodes.some((node) => isObject(node) && locator.admits(node, []));
     return [key, wantsList ? repair([value], locator, nodes) : value];
   });
-  return Object.fromEntries(fitted);
+  // A large integer goes as the string that it was typed as.
+  return toJson(Object.fromEntries(fitted), 'arguments') as JsonObject;
 }
 
 function show(result: CallToolResult, json: boolean | undefined): void {

@@ -1,5 +1,6 @@
 import { createNotifier } from '../desktop/notifier.js';
 import { Webhook } from '../desktop/webhook.js';
+import { ownProcess } from '../transport/process.js';
 import { serveStdio } from '../transport/stdio/serve.js';
 
 export function notifier({
@@ -12,5 +13,6 @@ export function notifier({
   log?: string;
 }): void {
   if (webhook === undefined && webhookFormat !== undefined) throw new Error('--webhook-format needs --webhook URL.');
+  ownProcess();
   serveStdio(createNotifier(webhook === undefined ? undefined : new Webhook(webhook, webhookFormat)), { log });
 }

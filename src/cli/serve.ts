@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { importEntry } from '../loader/package.js';
 import type { AnyServer } from '../server/core.js';
+import { ownProcess } from '../transport/process.js';
 import { guardStdout } from '../transport/stdio/guard.js';
 
 export interface ServeOptions {
@@ -21,6 +22,7 @@ export function prepareToServe({ http, pages, host, allowHost, allowOrigin, auth
   if (http === undefined && (pages ?? host ?? allowHost ?? allowOrigin ?? auth))
     throw new Error('--pages, --host, --allow-host, --allow-origin and --auth need --http.');
   if (http === undefined) guardStdout();
+  ownProcess();
   // Through the environment, so that it also reaches a file that serves itself.
   if (log !== undefined) process.env.TSUGITE_LOG = resolve(log);
 }

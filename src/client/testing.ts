@@ -11,7 +11,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import type { Eventually } from '../protocol/eventually.js';
-import { parse } from '../protocol/jsonrpc.js';
+import { parseLimited } from '../protocol/jsonrpc.js';
 import { checkOptions } from '../protocol/options.js';
 import { anonymousPeer } from '../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE, REVISION_NAMES, type RevisionName } from '../protocol/revisions.js';
@@ -107,7 +107,7 @@ function memoryTransport(service: Service, auth: Caller | undefined): Transport 
     async start() {},
     async send(message) {
       const text = JSON.stringify(message);
-      dispatch(parse(text), text, connection, channel);
+      dispatch(parseLimited(text), text, connection, channel);
     },
     async close() {
       connection.close();

@@ -23,6 +23,9 @@ const CLOSING = `})();
 })(process.getBuiltinModule, typeof __filename === 'string' ? __filename : process.getBuiltinModule('fs').realpathSync(process.argv[1]))
 .catch((error) => { console.error(error); process.exit(1); });`;
 
+/** A module that runs before any of the user's. Its import puts up the stdout guard. */
+const FIRST = 'tsugite:first';
+
 /** What only reads sources. A build has no sources, so it leaves these out. */
 const COMPILERS = ['esbuild', 'ts-morph'];
 const NOT_IN_A_BUILD = 'In a built server, fromFunctions() needs its path written out in the call.';
@@ -37,8 +40,8 @@ export async function standalone(entry: string, bake: Bake, functions?: boolean)
         bake,
       )
     : `import * as file from ${path};`;
-  // The first import puts up the stdout guard.
-  const contents = `import { serveExported } from 'tsugite/stdio';
+  const contents = `import '${FIRST}';
+import { serveExported } from 'tsugite/stdio';
 ${served}
 serveExported(await file.default, ${JSON.stringify(basename(entry))});`;
   const plugins = [
@@ -70,11 +73,16 @@ function inlineEverything(root: string): Plugin {
     name: 'standalone',
     setup(builder) {
       builder.onResolve({ filter: /^[^./]/ }, ({ path, kind, importer }) => {
+        if (path === FIRST) return { path, namespace: 'first' };
         if (COMPILERS.includes(path) && dirname(importer) === join(root, 'dist'))
           return { path, namespace: 'left-out' };
         if (OUR_IMPORTS.test(path) && existsSync(entryFile(root, path))) return { path: entryFile(root, path) };
         return isBuiltin(path) && kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined;
       });
+      builder.onLoad({ filter: /./, namespace: 'first' }, () => ({
+        contents: "import { ownProcess } from 'tsugite/stdio'; ownProcess();",
+        resolveDir: root,
+      }));
       builder.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
         contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)});`,
       }));

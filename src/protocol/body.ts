@@ -1,10 +1,14 @@
-/** Reads a body of unknown length. It gives `undefined` as soon as that is past the limit. */
-export async function readUpTo(body: ReadableStream<Uint8Array> | null, limit: number): Promise<Blob | undefined> {
+/** Reads a body of unknown length. It gives `undefined` as soon as that is past the limit, or `hold` refuses a part. */
+export async function readUpTo(
+  body: ReadableStream<Uint8Array> | null,
+  limit: number,
+  hold?: (bytes: number) => boolean,
+): Promise<Blob | undefined> {
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
-    if (size > limit) return undefined;
+    if (size > limit || hold?.(chunk.length) === false) return undefined;
     chunks.push(chunk as Uint8Array<ArrayBuffer>);
   }
   return new Blob(chunks);

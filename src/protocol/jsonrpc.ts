@@ -1,7 +1,8 @@
 import { CODES, invalidRequest, messageOf, ProtocolError } from './errors.js';
-import { isObject, type JsonObject, nestsTooDeep, toJson } from './json.js';
+import { isObject, type JsonObject } from './json.js';
 import { formatBytes, LIMITS } from './limits.js';
 import type { Revision } from './revisions.js';
+import { toJson, type Withhold } from './sendable.js';
 
 export type RequestId = string | number;
 
@@ -26,6 +27,30 @@ export function parse(text: string): unknown {
   }
 }
 
+/** The same for a client's message, which is refused unread if it would take too much memory. */
+export function parseLimited(text: string): unknown {
+  if (text.length <= 2 * LIMITS.containers) return parse(text);
+  // Those inside strings count too, since repair may open them.
+  let containers = 0;
+  for (const bracket of '{[')
+    for (let at = text.indexOf(bracket); at >= 0 && containers <= LIMITS.containers; at = text.indexOf(bracket, at + 1))
+      containers++;
+  if (containers <= LIMITS.containers) return parse(text);
+  const refusal = invalidRequest(
+    `The message holds more than ${LIMITS.containers.toLocaleString('en')} objects and arrays. Send less at a time.`,
+  );
+  return Object.assign(refusal, { id: idAtEitherEnd(text) });
+}
+
+const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w.:-]{0,100}")`;
+const [ID_FIRST, ID_LAST] = [`^\\s*\\{[^{[]*?${ID}`, `${ID}[^}\\]]*\\}\\s*$`].map((source) => new RegExp(source));
+
+/** Clients write the id before or after the parameters. Without it in the refusal, their call would wait for ever. */
+function idAtEitherEnd(text: string): unknown {
+  const [, id] = ID_FIRST?.exec(text.slice(0, 300)) ?? ID_LAST?.exec(text.slice(-300)) ?? [];
+  return id && parse(id);
+}
+
 export function isId(id: unknown): id is RequestId {
   return typeof id === 'string' || Number.isSafeInteger(id);
 }
@@ -35,12 +60,11 @@ export function idOf(message: unknown): RequestId | undefined {
   return isObject(message) && isId(message.id) ? message.id : undefined;
 }
 
-/** Tells what kind of message `parse` gave, or why it is none. `length` is that of its text. */
-export function classify(message: unknown, length: number): 'request' | 'notification' | 'response' | ProtocolError {
+/** Tells what kind of message `parse` gave, or why it is none. */
+export function classify(message: unknown): 'request' | 'notification' | 'response' | ProtocolError {
   if (message instanceof ProtocolError) return message;
   if (!isObject(message)) return invalidRequest('A message must be a JSON object.');
   if (message.jsonrpc !== '2.0') return invalidRequest('A message must have "jsonrpc": "2.0".');
-  if (nestsTooDeep(message, length)) return invalidRequest(`The message nests deeper than ${LIMITS.depth} levels.`);
   const { id, method, params } = message;
   if (method === undefined && ('result' in message || 'error' in message)) return 'response';
   if (typeof method !== 'string') return invalidRequest('A request must have a "method" that is a string.');
@@ -58,11 +82,16 @@ export function encodeResult(id: RequestId, result: string): string {
   return `{"jsonrpc":"2.0","id":${typeof id === 'number' ? id : JSON.stringify(id)},"result":${result}}`;
 }
 
-export function encodeError(id: RequestId | undefined, error: ProtocolError, revision?: Revision): string {
+export function encodeError(
+  id: RequestId | undefined,
+  error: ProtocolError,
+  revision?: Revision,
+  withhold?: Withhold,
+): string {
   const { code, message } = error;
   const envelope = { jsonrpc: '2.0', id: id ?? (revision?.absentId ? undefined : null) };
   try {
-    return JSON.stringify({ ...envelope, error: { code, message, data: toJson(error.data, 'data') } });
+    return JSON.stringify({ ...envelope, error: { code, message, data: toJson(error.data, 'data', withhold) } });
   } catch (problem) {
     return JSON.stringify({ ...envelope, error: { code, message: `${message} (${messageOf(problem)})` } });
   }

@@ -8,13 +8,17 @@ export interface Limits {
   resultBytes: number;
   /** How long a question waits for its answer, in milliseconds. */
   questionMs: number;
-  /** How many handlers may wait for an answer at once. */
+  /** The memory that running calls may hold, in bytes, as estimated from their messages. Callers share it. */
+  heldBytes: number;
+  /** How long a 2025 client has to resume a stream, in milliseconds. After that, its call is cancelled. */
+  resumeMs: number;
+  /** How many handlers may wait for an answer at once. Callers share them. */
   waitingCalls: number;
   /** The size in bytes at which a wire log stops growing. */
   logBytes: number;
-  /** How many tasks may run at once. */
+  /** How many tasks may run at once. Callers share them. */
   runningTasks: number;
-  /** How much state, and how many tasks' results, the memory store holds, in bytes. */
+  /** How much state, and how many tasks' results, the memory store holds, in bytes. Callers share it. */
   storeBytes: number;
   /** How long a `task` tool keeps a host without the extension waiting, in milliseconds. */
   taskWaitMs: number;
@@ -24,6 +28,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   messageBytes: 16 * MiB,
   resultBytes: 10 * MiB,
   questionMs: 10 * 60_000,
+  heldBytes: 256 * MiB,
+  resumeMs: 5 * 60_000,
   waitingCalls: 1000,
   logBytes: 1024 * MiB,
   runningTasks: 1000,
@@ -34,22 +40,26 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
 /** The limits that are fixed. The table in docs/reference.md explains each. */
 export const LIMITS = {
   depth: 256,
+  containers: 1_200_000,
   batch: 1000,
   uriLength: 16_384,
   subscriptions: 1000,
+  subscriptionBytes: 64 * MiB,
   completions: 100,
   pageBytes: 4 * MiB,
   progressPerSecond: 100,
   questionAttempts: 5,
   backlogBytes: 16 * MiB,
   shutdownMs: 3000,
+  cleanUpMs: 1000,
+  abandonMs: 5 * 60_000,
   streamAfterMs: 1000,
   keepAliveMs: 15_000,
-  resumeMs: 5 * 60_000,
   resumeBytes: 32 * MiB,
   resumeEvents: 1000,
   sessions: 10_000,
   stateBytes: MiB,
+  updateAttempts: 100,
   replayRounds: 100,
   dialogCharacters: 4000,
   apiDocuments: 10_000,

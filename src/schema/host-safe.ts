@@ -1,5 +1,5 @@
 import { isObject } from '../protocol/json.js';
-import { branchesOf, DATE, type JsonSchema, mapChildren, resolveRef, typesOf } from './json-schema.js';
+import { BIGINT, branchesOf, DATE, type JsonSchema, mapChildren, resolveRef, typesOf } from './json-schema.js';
 
 /** Past this many nodes, shared definitions stay references: inlining them can double the size at each level. */
 const MOST_INLINED_NODES = 10_000;
@@ -14,7 +14,7 @@ export function hostSafe(root: JsonSchema): JsonSchema {
 
   function rewrite(source: JsonSchema, open: readonly string[]): JsonSchema {
     budget--;
-    const { $schema, $defs, [DATE]: _, ...rest } = source;
+    const { $schema, $defs, [DATE]: _, [BIGINT]: __, ...rest } = source;
     const node = mapChildren(rest, (child) => rewrite(child, open));
     const { $ref, ...siblings } = node;
     const target = $ref === undefined ? undefined : resolveRef($ref, root);

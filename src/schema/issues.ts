@@ -1,46 +1,54 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { formatPath, type JsonObject, own } from '../protocol/json.js';
-import { choicesOf, type JsonSchema, type SubSchema, typesOf } from './json-schema.js';
+import { BIGINT, choicesOf, type JsonSchema, typesOf } from './json-schema.js';
 import type { Locator } from './locate.js';
 
-const MOST_ISSUES = 10;
+/** Validators stop soon after this many, and only this many are shown. */
+export const MOST_ISSUES = 10;
 const MOST_CHOICES = 20;
+
+export interface Issue extends StandardSchemaV1.Issue {
+  /** The path ends in a key that the schema does not take. */
+  readonly unknownKey?: boolean;
+}
+
+/** What validators say of an absent field when its author has said nothing. */
+const STOCK_MESSAGE = /^Missing\.$|^Invalid (?:input|option|key|type|discriminator)\b|\(was (?:missing|undefined)\)/;
 
 /**
  * One line for each fault: the field, what is wrong, what was expected and, if `quote`, what came. The
  * expectation is spelled out because some hosts hide ranges, formats and patterns from the model.
  */
-export function describeIssues(
-  issues: readonly StandardSchemaV1.Issue[],
-  value: unknown,
-  locator: Locator,
-  quote: boolean,
-): string[] {
-  const lines = issues.slice(0, MOST_ISSUES).map(({ message, path: segments = [] }) => {
+export function describeIssues(issues: readonly Issue[], value: unknown, locator: Locator, quote: boolean): string[] {
+  const lines = issues.slice(0, MOST_ISSUES).map(({ message, path: segments = [], unknownKey }) => {
     const path = Array.from(segments, (segment) => (typeof segment === 'object' ? segment.key : segment));
-    const sentence = shorten(message, 300).replace(/\.?$/, '.');
+    const sentence = shorten(message, unknownKey ? 600 : 300).replace(/[^.?!。]$/, '$&.');
+    if (path.length === 0) return sentence;
+    const field = `${shorten(formatPath(path), 200)}:`;
+    if (unknownKey) return `${field} ${sentence}`;
     let part = value;
-    let nodes: SubSchema[] = [locator.root];
+    let nodes = locator.start;
     for (const key of path) {
       nodes = locator.children(locator.facets(nodes, part), typeof key === 'number' ? key : String(key));
       part = typeof part === 'object' && part !== null ? own(part as JsonObject, String(key)) : undefined;
     }
-    if (path.length === 0) return sentence;
     const expected = [...new Set(locator.facets(nodes, Symbol()).flatMap(expectation))].join(' or ');
     const facts = [expected && `Expected ${expected}.`, quote && `Got ${show(part)}.`].filter(Boolean);
-    return [`${shorten(formatPath(path), 200)}:`, part === undefined ? 'Missing.' : sentence, ...facts].join(' ');
+    return [field, part === undefined && STOCK_MESSAGE.test(message) ? 'Missing.' : sentence, ...facts].join(' ');
   });
-  if (issues.length > MOST_ISSUES) lines.push(`And ${issues.length - MOST_ISSUES} more.`);
-  return lines;
+  if (issues.length > MOST_ISSUES) lines.push('And more.');
+  return [...new Set(lines)];
+}
+
+export function listSome(texts: readonly string[]): string {
+  return `${texts.slice(0, MOST_CHOICES).join(', ')}${texts.length > MOST_CHOICES ? ', …' : ''}`;
 }
 
 /** What a node takes, in words: `an integer from 0 to 23`. */
 export function expectation(node: JsonSchema): string[] {
   const choices = node.anyOf || node.oneOf ? [] : choicesOf(node);
-  if (choices.length > 0) {
-    const listed = choices.slice(0, MOST_CHOICES).map(show).join(', ');
-    return [`${choices.length > 1 ? 'one of ' : ''}${listed}${choices.length > MOST_CHOICES ? ', …' : ''}`];
-  }
+  if (choices.length > 0) return [`${choices.length > 1 ? 'one of ' : ''}${listSome(choices.map(show))}`];
+  if (node[BIGINT]) return ['a whole number as a string of digits'];
   return typesOf(node).map((type) => {
     if (type === 'null') return type;
     const words = [`${/^[aio]/.test(type) ? 'an' : 'a'} ${type}`, ...(DETAILS[type]?.(node) ?? [])];
@@ -75,7 +83,8 @@ function range(least: unknown, most: unknown, unit = ''): string {
 
 function show(value: unknown): string {
   if (value === undefined) return 'nothing';
-  return shorten(typeof value === 'number' ? String(value) : JSON.stringify(value), 80);
+  const written = (_: string, part: unknown): unknown => (typeof part === 'bigint' ? String(part) : part);
+  return shorten(typeof value === 'number' ? String(value) : JSON.stringify(value, written), 80);
 }
 
 export function shorten(text: string, most: number): string {

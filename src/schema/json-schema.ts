@@ -24,12 +24,18 @@ export type SubSchema = JsonSchema | boolean;
 /** Marks a converted node whose validator wants a `Date`. It is never listed. */
 export const DATE = 'x-tsugite-date';
 
+/** The same for a `bigint`. */
+export const BIGINT = 'x-tsugite-bigint';
+
 const HOLD_SCHEMAS = new Set([
   ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
   ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
   ...['anyOf', 'oneOf', 'allOf', 'not', 'if', 'then', 'else'],
 ]);
-const HOLD_NAMED_SCHEMAS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
+const HOLD_NAMED_SCHEMAS = new Set([
+  ...['properties', 'patternProperties', 'dependentSchemas', 'dependencies'],
+  ...['$defs', 'definitions'],
+]);
 
 type Visit = (child: JsonSchema, keyword: string, name?: string) => JsonSchema;
 

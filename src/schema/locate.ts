@@ -1,72 +1,141 @@
 import { isObject, own } from '../protocol/json.js';
-import { branchesOf, type JsonSchema, resolveRef, type SubSchema, typesOf } from './json-schema.js';
+import { branchesOf, DATE, type JsonSchema, resolveRef, type SubSchema, typesOf } from './json-schema.js';
 
 export function hasType(value: unknown, type: string): boolean {
+  if (typeof value === 'bigint') return type === 'integer' || type === 'number';
   if (type === 'integer') return Number.isInteger(value);
-  return type === (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
+  if (typeof value !== 'object') return type === typeof value;
+  return type === (value === null ? 'null' : Array.isArray(value) ? 'array' : 'object');
 }
+
+/** The schemas that are given for one place in a value. */
+export type Nodes = readonly SubSchema[];
+
+/** The same with references and combinations opened up. Equal lists are one array, so they can key a cache. */
+export type Facets = readonly JsonSchema[];
+
+/** Unions can be opened in many ways, and callers choose which. */
+const MOST_LISTS = 10_000;
 
 /**
  * Finds the parts of a JSON Schema that speak about a value. It is no validator: it looks at types and
  * fixed values only, and where it is unsure it says that the value may be allowed.
  */
 export class Locator {
-  constructor(readonly root: JsonSchema) {}
+  readonly start: Nodes;
+  readonly #ids = new Map<SubSchema, number>();
+  readonly #lists = new Map<string, Nodes>();
+  /** The facets that no union makes depend on the value. */
+  readonly #settled = new WeakMap<Nodes, Facets>();
+  readonly #children = new WeakMap<Facets, Map<string | number, Nodes>>();
+  readonly #parts = new Map<JsonSchema, Nodes>();
+
+  constructor(readonly root: JsonSchema) {
+    this.start = [root];
+  }
 
   /** Whether a value of this kind can be valid for the node. */
   admits(node: SubSchema | undefined, value: unknown): boolean {
     if (!isObject(node)) return node !== false;
+    if (value instanceof Date && node[DATE]) return true;
     if (node.type && !typesOf(node).some((type) => hasType(value, type))) return false;
     if (typeof value !== 'object' || value === null) {
       if ('const' in node ? node.const !== value : node.enum?.includes(value) === false) return false;
     }
     const admits = (part: SubSchema): boolean => this.admits(part, value);
-    return this.#parts(node).every(admits) && (branchesOf(node)?.some(admits) ?? true);
+    return this.#partsOf(node).every(admits) && (branchesOf(node)?.some(admits) ?? true);
   }
 
-  /** The nodes with references and combinations opened up. Of a union, the branches that fit the value. */
-  facets(nodes: readonly SubSchema[], value: unknown): JsonSchema[] {
-    return nodes.flatMap((node) => {
-      if (typeof node === 'boolean') return [];
-      const branches = branchesOf(node) ?? [];
-      const fitting = branches.filter((branch) => this.#fits(branch, value));
-      const conditional = [node.if, node.then, node.else, ...Object.values(node.dependentSchemas ?? {})].filter(
-        isObject,
-      );
-      const inner = [...this.#parts(node), ...(fitting.length ? fitting : branches), ...conditional];
-      return [node, ...this.facets(inner, value)];
-    });
+  /** The branches of a union that the value can be meant for. */
+  fitting(branches: Nodes, value: unknown): Nodes {
+    const fitting = branches.filter((branch) => this.#fits(branch, value, false));
+    const whole = fitting.length > 1 ? fitting.filter((branch) => this.#fits(branch, value, true)) : fitting;
+    return whole.length > 0 ? whole : fitting;
+  }
+
+  /** Of a union, these are the branches that fit the value, or all if none does. */
+  facets(nodes: Nodes, value: unknown): Facets {
+    const settled = this.#settled.get(nodes);
+    if (settled) return settled;
+    const found = new Set<JsonSchema>();
+    let hasUnion = false;
+    const open = (node: unknown): void => {
+      if (!isObject(node) || found.has(node)) return;
+      found.add(node);
+      this.#partsOf(node).forEach(open);
+      for (const branches of [node.anyOf, node.oneOf] as (Nodes | undefined)[]) {
+        if (!branches) continue;
+        hasUnion = true;
+        const fitting = this.fitting(branches, value);
+        (fitting.length > 0 ? fitting : branches).forEach(open);
+      }
+      if (node.if !== undefined) [node.if, node.then, node.else].forEach(open);
+      if (node.dependentSchemas) Object.values(node.dependentSchemas).forEach(open);
+    };
+    nodes.forEach(open);
+    const facets = this.#shared([...found]) as Facets;
+    if (!hasUnion) this.#settled.set(nodes, facets);
+    return facets;
   }
 
   /** The schemas that the facets give for one member or item. */
-  children(facets: readonly JsonSchema[], key: string | number): SubSchema[] {
-    return facets
-      .map((facet) => (typeof key === 'number' ? itemSchema(facet, key) : memberSchema(facet, key)))
-      .filter((child) => child !== undefined);
+  children(facets: Facets, key: string | number): Nodes {
+    let known = this.#children.get(facets);
+    if (!known) {
+      known = new Map();
+      this.#children.set(facets, known);
+    }
+    const cached = known.get(key);
+    if (cached) return cached;
+    // What the schema does not name shares one entry, so callers cannot make the cache grow.
+    const isItem = typeof key === 'number';
+    const isNamed = facets.some((facet) => (isItem ? facet.prefixItems?.[key] : own(facet.properties, key)));
+    const slot = isNamed ? key : isItem ? -1 : facets.some((facet) => facet.patternProperties) ? undefined : -2;
+    const childOf = (facet: JsonSchema): SubSchema | undefined => (isItem ? itemOf(facet, key) : memberOf(facet, key));
+    const nodes =
+      (slot !== undefined && known.get(slot)) ||
+      this.#shared([...new Set(facets.map(childOf))].filter((child) => child !== undefined));
+    if (slot !== undefined) known.set(slot, nodes);
+    return nodes;
   }
 
-  #parts(node: JsonSchema): readonly SubSchema[] {
-    const target = node.$ref === undefined ? undefined : resolveRef(node.$ref, this.root);
-    return target === undefined ? (node.allOf ?? []) : [target, ...(node.allOf ?? [])];
+  #shared(nodes: Nodes): Nodes {
+    for (const node of nodes) if (!this.#ids.has(node)) this.#ids.set(node, this.#ids.size);
+    const name = nodes.map((node) => this.#ids.get(node)).join();
+    if (this.#lists.size > MOST_LISTS) this.#lists.clear();
+    if (!this.#lists.has(name)) this.#lists.set(name, nodes);
+    return this.#lists.get(name) as Nodes;
   }
 
-  /** Tells the branches of a union apart by type, and by the fields that hold one fixed value. */
-  #fits(branch: SubSchema, value: unknown): boolean {
+  #partsOf(node: JsonSchema): Nodes {
+    let parts = this.#parts.get(node);
+    if (!parts) {
+      const target = node.$ref === undefined ? undefined : resolveRef(node.$ref, this.root);
+      parts = target === undefined ? (node.allOf ?? []) : [target, ...(node.allOf ?? [])];
+      this.#parts.set(node, parts);
+    }
+    return parts;
+  }
+
+  /** Tells branches apart by type, by the fields that hold fixed values and, with `whole`, by those that they need. */
+  #fits(branch: SubSchema, value: unknown, whole: boolean): boolean {
     if (!this.admits(branch, value)) return false;
     if (!isObject(value) || !isObject(branch)) return true;
-    const tags = Object.entries(branch.properties ?? {}).filter(([, field]) => isObject(field) && 'const' in field);
-    return (
-      tags.every(([key, field]) => !Object.hasOwn(value, key) || this.admits(field, value[key])) &&
-      this.#parts(branch).every((part) => this.#fits(part, value))
-    );
+    if (whole && branch.required?.some((key) => !Object.hasOwn(value, key))) return false;
+    for (const key in branch.properties) {
+      const field = branch.properties[key];
+      const isTag = isObject(field) && ('const' in field || field.enum);
+      if (isTag && own(value, key) != null && !this.admits(field, value[key])) return false;
+    }
+    return this.#partsOf(branch).every((part) => this.#fits(part, value, whole));
   }
 }
 
-function itemSchema({ prefixItems, items }: JsonSchema, index: number): SubSchema | undefined {
-  return prefixItems?.[index] ?? (Array.isArray(items) ? items[index] : items);
+function itemOf({ prefixItems, items }: JsonSchema, index: number): SubSchema | undefined {
+  return prefixItems?.[index] ?? (items as SubSchema | undefined);
 }
 
-function memberSchema(facet: JsonSchema, key: string): SubSchema | undefined {
+function memberOf(facet: JsonSchema, key: string): SubSchema | undefined {
   return (
     own(facet.properties, key) ??
     Object.entries(facet.patternProperties ?? {}).find(([pattern]) => new RegExp(pattern, 'u').test(key))?.[1] ??

@@ -1,71 +1,107 @@
 import { isObject, type JsonObject, nestsTooDeep } from '../protocol/json.js';
-import { DATE, type JsonSchema, type SubSchema } from './json-schema.js';
-import type { Locator } from './locate.js';
+import { findRounded } from '../protocol/numbers.js';
+import { BIGINT, DATE, type JsonSchema } from './json-schema.js';
+import type { Facets, Locator, Nodes } from './locate.js';
 
 /**
  * Mends what models commonly get wrong: a number, boolean, array or object sent as a string, and `null` for
- * "not given". It also revives dates. It changes only what the schema refuses, and only where nothing is
- * lost. The same value comes back when there is nothing to mend.
+ * "not given". It also revives dates and large integers. It changes only what the schema refuses, and only where
+ * nothing is lost. The same value comes back when there is nothing to mend.
  */
-export function repair(given: unknown, locator: Locator, nodes: readonly SubSchema[] = [locator.root]): unknown {
+export function repair(given: unknown, locator: Locator, nodes: Nodes = locator.start): unknown {
   if (nodes.length === 0) return given;
   const value = typeof given === 'string' ? repairString(given, locator, nodes) : given;
+  if (Number.isSafeInteger(value) && !nodes.some((node) => locator.admits(node, value)))
+    return locator.facets(nodes, String(value)).some((facet) => facet[BIGINT]) ? BigInt(value as number) : value;
   if (typeof value !== 'object' || value === null || value instanceof Date) return value;
   const facets = locator.facets(nodes, value);
   if (!Array.isArray(value)) return repairMembers(value as JsonObject, locator, facets);
-  const items = value.map((item, index) => repair(item, locator, locator.children(facets, index)));
-  return items.some((item, index) => item !== value[index]) ? items : value;
+  let items = value;
+  for (let index = 0; index < value.length; index++) {
+    const item = repair(value[index], locator, locator.children(facets, index));
+    if (item === value[index]) continue;
+    if (items === value) items = [...value];
+    items[index] = item;
+  }
+  return items;
 }
 
-function repairMembers(value: JsonObject, locator: Locator, facets: JsonSchema[]): JsonObject {
-  let changed = false;
-  const members: [string, unknown][] = [];
-  for (const [key, given] of Object.entries(value)) {
+const INHERITED = Object.getOwnPropertyNames(Object.prototype);
+const shadowing = new WeakMap<Facets, boolean>();
+
+/** A validator would take the inherited `toString` for the value of an absent field of that name. */
+function namesInherited(facets: Facets): boolean {
+  if (!shadowing.has(facets))
+    shadowing.set(
+      facets,
+      facets.some(({ properties = {} }) => INHERITED.some((key) => Object.hasOwn(properties, key))),
+    );
+  return shadowing.get(facets) as boolean;
+}
+
+function repairMembers(value: JsonObject, locator: Locator, facets: Facets): JsonObject {
+  let members = namesInherited(facets) ? Object.setPrototypeOf({ ...value }, null) : value;
+  for (const key in value) {
+    const given = value[key];
     const nodes = locator.children(facets, key);
     const absent =
       given === null &&
       nodes.length > 0 &&
       !nodes.some((node) => locator.admits(node, null)) &&
-      !facets.some((facet) => facet.required?.includes(key));
+      isOptional(key, facets);
     const member = absent ? undefined : repair(given, locator, nodes);
-    if (member !== given) changed = true;
-    if (!absent) members.push([key, member]);
+    if (member === given) continue;
+    if (members === value) members = { ...value };
+    if (absent) delete members[key];
+    else members[key] = member;
   }
-  // A validator would take the inherited `toString` for the value of an absent field of that name.
-  const shadowed = facets.some(({ properties = {} }) => Object.keys(properties).some((key) => key in Object.prototype));
-  if (shadowed) return Object.setPrototypeOf(Object.fromEntries(members), null);
-  return changed ? Object.fromEntries(members) : value;
+  return members;
 }
 
-function repairString(text: string, locator: Locator, nodes: readonly SubSchema[]): unknown {
+/** An entry of a record is no optional field: its key says something too. */
+function isOptional(key: string, facets: Facets): boolean {
+  return (
+    facets.some(({ properties = {} }) => Object.hasOwn(properties, key)) &&
+    !facets.some(({ required }) => required?.includes(key))
+  );
+}
+
+/** Longer digits are no id, and reading them takes more than linear time. */
+const INTEGER = /^-?(?:0|[1-9]\d{0,999})$/;
+
+const isWide = ({ format }: JsonSchema): boolean => format === 'int64' || format === 'uint64';
+
+function repairString(text: string, locator: Locator, nodes: Nodes): unknown {
   if (nodes.some((node) => locator.admits(node, text))) {
-    return (locator.facets(nodes, text).some((facet) => facet[DATE]) && readDate(text)) || text;
+    const facets = locator.facets(nodes, text);
+    if (facets.some((facet) => facet[BIGINT]) && INTEGER.test(text)) return BigInt(text);
+    return (facets.some((facet) => facet[DATE]) && readDate(text)) || text;
   }
+  if (INTEGER.test(text) && !Number.isSafeInteger(Number(text)))
+    return locator.facets(nodes, 0n).some(isWide) ? BigInt(text) : text;
   const value = readJson(text);
   if (value === undefined || value === null || typeof value === 'string') return text;
   // A fraction where an integer is wanted is converted too, so that the error is about the fraction.
-  const wanted = (node: SubSchema): boolean =>
-    locator.admits(node, value) || (typeof value === 'number' && isObject(node) && node.type === 'integer');
-  return nodes.some(wanted) ? value : text;
+  const isWanted = nodes.some(
+    (node) => locator.admits(node, value) || (typeof value === 'number' && isObject(node) && node.type === 'integer'),
+  );
+  return isWanted ? value : text;
 }
 
-const STRINGS_AND_NUMBERS = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
+/** A failed parse costs more than a whole call, so what is plainly no JSON is not tried. */
+const JSON_ENDS = /^\s*(?:[[{"]|(?:-?\d[\d.e+-]*|true|false|null)\s*$)/i;
 
 /** The value of JSON text, unless reading it would round a number. */
 export function readJson(text: string): unknown {
+  if (!JSON_ENDS.test(text)) return undefined;
   try {
     const value: unknown = JSON.parse(text);
-    for (const [token] of text.matchAll(STRINGS_AND_NUMBERS)) if (token[0] !== '"' && !isExact(token)) return undefined;
-    return nestsTooDeep(value, text.length) ? undefined : value;
+    let isRounded = false;
+    findRounded(text, () => (isRounded = true));
+    return isRounded || nestsTooDeep(value, text.length) ? undefined : value;
   } catch {
     return undefined;
   }
-}
-
-function isExact(literal: string): boolean {
-  const number = Number(literal);
-  const digits = (text: string): string => /[1-9](?:\d*[1-9])?/.exec(text.replace(/e.*|\./gi, ''))?.[0] ?? '';
-  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && digits(literal) === digits(String(number));
 }
 
 /** A time with no offset is refused: it would silently take the server's zone. */
@@ -73,7 +109,8 @@ const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-
 
 function readDate(text: string): Date | undefined {
   const day = ISO_DATE.exec(text)?.[1];
+  if (!day) return undefined;
   const date = new Date(text);
   // `Date` rolls 30 February over into March.
-  return day && !Number.isNaN(date.getTime()) && new Date(day).toISOString().startsWith(day) ? date : undefined;
+  return !Number.isNaN(date.getTime()) && new Date(day).toISOString().startsWith(day) ? date : undefined;
 }

@@ -1,16 +1,17 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf } from '../protocol/errors.js';
 import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
-import { isObject, toJson } from '../protocol/json.js';
-import { cleanTest } from './clean.js';
+import { isObject } from '../protocol/json.js';
+import { normalize } from './dialects.js';
 import { describesObject, flattenRoot, hostSafe } from './host-safe.js';
-import { describeIssues } from './issues.js';
+import { describeIssues, type Issue } from './issues.js';
 import type { JsonSchema } from './json-schema.js';
+import { type Judge, plainJudge, type Side, standardJudge, type Verdict, zodJudge } from './judges.js';
+import { allowsKey, unknownKeys, withoutHostKeys } from './keys.js';
 import { Locator } from './locate.js';
-import { plainValidator } from './plain.js';
-import { prune } from './prune.js';
+import { portable } from './portable.js';
 import { repair } from './repair.js';
-import { convertStandard, dropsExtraKeys, OUR_VENDOR } from './vendors.js';
+import { convertStandard, OUR_VENDOR } from './vendors.js';
 
 /** A Standard Schema that can give its JSON Schema (zod 4, ArkType), or a plain JSON Schema. */
 export type Schema = StandardSchemaV1 | JsonSchema;
@@ -21,12 +22,10 @@ export type Parsed<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferOutpu
 /** The value that a schema takes. */
 export type Accepted<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferInput<S> : unknown;
 
-/** A valid value, or the faults in an invalid one: as the validator gave them, and as lines for a reader. */
+/** A valid value. Or an invalid one as far as it was repaired, with its faults, and those as lines for a reader. */
 export type Checked =
   | { readonly value: unknown; readonly issues?: undefined }
-  | { readonly issues: readonly StandardSchemaV1.Issue[]; readonly lines: string[] };
-
-type Validation = StandardSchemaV1.Result<unknown>;
+  | { readonly repaired: unknown; readonly issues: readonly Issue[]; readonly lines: string[] };
 
 function isStandard(schema: unknown): schema is StandardSchemaV1 {
   return (isObject(schema) || typeof schema === 'function') && '~standard' in schema;
@@ -37,32 +36,26 @@ export class CompiledSchema {
   /** The JSON Schema to list. */
   readonly json: JsonSchema;
   readonly isObject: boolean;
-  readonly #locator: Locator;
-  readonly #validate: (value: unknown) => Eventually<Validation>;
+  /** Whether `check` takes only JSON, and not the dates and classes that a library's schema may. */
+  readonly needsJson: boolean;
+  readonly #source: JsonSchema;
+  readonly #library: StandardSchemaV1 | undefined;
+  /** Made on first use, since most of a server's tools are never called. */
+  #made: { locator: Locator; judge: Judge } | undefined;
 
   /** `where` starts the message of the error that an unusable schema throws. */
   constructor(
     schema: Schema,
-    readonly side: 'input' | 'output',
+    readonly side: Side,
     where: string,
   ) {
     try {
       const standard = isStandard(schema);
       const source = standard ? convertStandard(schema, side) : copyPlain(schema);
-      const validate = standard ? schema['~standard'].validate : plainValidator(source);
-      const locator = new Locator(source);
-      this.#locator = locator;
-      const pruned = (value: unknown): Eventually<Validation> => validate(prune(value, locator, side));
-      if (standard && schema['~standard'].vendor !== OUR_VENDOR)
-        this.#validate = dropsExtraKeys(schema) ? validate : pruned;
-      else {
-        const isClean = cleanTest(source);
-        this.#validate = (given) => {
-          const value = side === 'output' ? toJson(given, 'result') : given;
-          return isClean(value) ? { value } : pruned(value);
-        };
-      }
-      const listed = standard ? hostSafe(source) : source;
+      this.#source = standard ? source : normalize(source);
+      this.#library = standard && schema['~standard'].vendor !== OUR_VENDOR ? schema : undefined;
+      this.needsJson = !this.#library;
+      const listed = portable(standard ? hostSafe(source) : source, side, standard);
       this.isObject = describesObject(listed);
       const flat = standard && this.isObject && side === 'input' ? flattenRoot(listed) : listed;
       this.json = this.isObject ? { ...flat, type: 'object' } : flat;
@@ -74,20 +67,48 @@ export class CompiledSchema {
 
   /** Validates a value. An input that fails is repaired and tried once more, so valid input pays nothing. */
   check(value: unknown): Eventually<Checked> {
-    const first = this.#validate(value);
+    const first = this.#parts.judge(value);
     if (isLater(first)) return andThen(first, (settled) => this.#afterFirst(settled, value));
     return this.#afterFirst(first, value);
   }
 
-  #afterFirst(first: Validation, value: unknown): Eventually<Checked> {
+  get #parts(): { locator: Locator; judge: Judge } {
+    if (this.#made) return this.#made;
+    const [locator, library, side] = [new Locator(this.#source), this.#library, this.side];
+    const judge = library
+      ? ('_zod' in library ? zodJudge : standardJudge)(library, locator, side)
+      : plainJudge(locator, side);
+    this.#made = { locator, judge };
+    return this.#made;
+  }
+
+  #afterFirst(first: Verdict, value: unknown): Eventually<Checked> {
     if (!first.issues) return first;
-    const mended = this.side === 'input' ? repair(value, this.#locator) : value;
-    return andThen(mended === value ? first : this.#validate(mended), (last) => {
+    const { locator, judge } = this.#parts;
+    const isInput = this.side === 'input';
+    const repaired = isInput ? repairArguments(value, locator) : value;
+    return andThen(repaired === value ? first : judge(repaired), (last) => {
       if (!last.issues) return last;
+      const issues = isInput ? withNearestKeys(last.issues, repaired, locator) : last.issues;
       // A faulty output is the server's own data, which the caller was not meant to see.
-      return { issues: last.issues, lines: describeIssues(last.issues, mended, this.#locator, this.side === 'input') };
+      return { repaired, issues, lines: describeIssues(issues, repaired, locator, isInput) };
     });
   }
+}
+
+function repairArguments(given: unknown, locator: Locator): unknown {
+  const value = repair(given, locator);
+  if (!isObject(value)) return value;
+  const facets = locator.facets(locator.start, value);
+  return withoutHostKeys(value, (key) => allowsKey(locator, facets, key));
+}
+
+/** Puts unknown keys first, as they often explain the rest, and in our words, which name the key that was meant. */
+function withNearestKeys(issues: readonly Issue[], value: unknown, locator: Locator): readonly Issue[] {
+  const unknown = unknownKeys(value, locator);
+  const isAboutKeys = (issue: Issue & { code?: string }): unknown =>
+    issue.unknownKey ?? issue.code === 'unrecognized_keys';
+  return unknown.length > 0 ? [...unknown, ...issues.filter((issue) => !isAboutKeys(issue))] : issues;
 }
 
 function copyPlain(schema: unknown): JsonSchema {
@@ -96,8 +117,14 @@ function copyPlain(schema: unknown): JsonSchema {
   return JSON.parse(JSON.stringify(schema));
 }
 
-/** Compiles a schema for arguments, which MCP always sends as an object. */
-export function compileArguments(schema: Schema, where: string): CompiledSchema {
+let noArguments: CompiledSchema | undefined;
+
+/** Compiles a schema for arguments, which MCP always sends as an object. Without one, none are taken. */
+export function compileArguments(schema: Schema | undefined, where: string): CompiledSchema {
+  if (schema === undefined) {
+    noArguments ??= new CompiledSchema({ type: 'object', properties: {} }, 'input', where);
+    return noArguments;
+  }
   const empty = isObject(schema) && !isStandard(schema) && Object.keys(schema).length === 0;
   const compiled = new CompiledSchema(empty ? { type: 'object' } : schema, 'input', where);
   if (compiled.isObject) return compiled;

@@ -1,5 +1,5 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { DATE, eachNode, type JsonSchema } from './json-schema.js';
+import { BIGINT, DATE, eachNode, type JsonSchema } from './json-schema.js';
 
 /** Marks a node that JSON cannot express, with the kind of value. Finding it later gives the field's name. */
 const UNUSABLE = 'x-tsugite-unusable';
@@ -9,10 +9,13 @@ export const OUR_VENDOR = 'tsugite';
 
 export const DATE_NODE = { type: 'string', format: 'date-time', [DATE]: true };
 
-const ZOD_UNUSABLE = new Set(['bigint', 'symbol', 'map', 'set', 'function', 'custom', 'nan', 'undefined', 'void']);
+/** As a string, because a JSON number loses digits on its way. */
+const BIGINT_NODE = { type: 'string', pattern: '^-?\\d+$', [BIGINT]: true };
+
+const ZOD_UNUSABLE = new Set(['symbol', 'map', 'set', 'function', 'custom', 'nan', 'undefined', 'void']);
 
 interface Vendor {
-  /** Whether its validator decides for itself what happens to keys that an object does not name. */
+  /** Whether its validator drops the keys that an object does not name. */
   readonly dropsExtraKeys?: boolean;
   /** What to do about a schema that has no JSON Schema. */
   readonly wrapper?: string;
@@ -33,6 +36,7 @@ const VENDORS: Record<string, Vendor> = {
       override({ zodSchema, jsonSchema }: ZodVisit): void {
         const { type } = zodSchema._zod.def;
         if (type === 'date') Object.assign(jsonSchema, DATE_NODE);
+        else if (type === 'bigint') Object.assign(jsonSchema, BIGINT_NODE);
         else if (ZOD_UNUSABLE.has(type) && !jsonSchema.type) jsonSchema[UNUSABLE] = type;
       },
     },
@@ -43,6 +47,7 @@ const VENDORS: Record<string, Vendor> = {
     libraryOptions: {
       overrideSchema({ valibotSchema: { type }, errors }: { valibotSchema: { type: string }; errors?: string[] }) {
         if (type === 'date') return { ...DATE_NODE };
+        if (type === 'bigint') return { ...BIGINT_NODE };
         return errors?.length ? { [UNUSABLE]: type } : undefined;
       },
       // A check that JSON Schema cannot state is still enforced by the validator.
@@ -54,7 +59,8 @@ const VENDORS: Record<string, Vendor> = {
       fallback: {
         date: ({ base }: { base: JsonSchema }) => ({ ...base, ...DATE_NODE }),
         predicate: ({ base }: { base: JsonSchema }) => base,
-        default: ({ code, domain }: { code: string; domain?: string }) => ({ [UNUSABLE]: domain ?? code }),
+        default: ({ code, domain }: { code: string; domain?: string }) =>
+          domain === 'bigint' ? { ...BIGINT_NODE } : { [UNUSABLE]: domain ?? code },
       },
     },
   },
@@ -75,7 +81,7 @@ export function convertStandard(schema: StandardSchemaV1, side: 'input' | 'outpu
     const field = path.filter((_, at) => path[at - 1] === 'properties').join('.');
     throw new Error(
       `${field ? `The field "${field}"` : 'It'} has a type (${node[UNUSABLE]}) that JSON cannot carry. ` +
-        'Use a string, number, boolean, date, array or object.',
+        'Use a string, number, bigint, boolean, date, array or object.',
     );
   });
   return json;

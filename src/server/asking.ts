@@ -2,8 +2,9 @@ import type { CreateMessageRequestParams, CreateMessageResult, Root } from '@mod
 import { ABILITIES, type Ability } from '../protocol/abilities.js';
 import { downgrade, downgradeBlock } from '../protocol/downgrade.js';
 import { CODES, ProtocolError, ToolError } from '../protocol/errors.js';
-import { isObject, type JsonObject, own, toJson } from '../protocol/json.js';
+import { isObject, type JsonObject, own } from '../protocol/json.js';
 import { checkOptions } from '../protocol/options.js';
+import { toJson } from '../protocol/sendable.js';
 import type { Schema } from '../schema/schema.js';
 import type { Call } from './call.js';
 import { compileForm, formSchema } from './forms.js';

@@ -12,6 +12,7 @@ export function batchChannel(size: number, outer: Channel, limit: number): Chann
   return {
     streams: outer.streams,
     auth: outer.auth,
+    address: outer.address,
     send: (json, expendable) => outer.send(json, expendable),
     wait(cancel) {
       if (cancels.push(cancel) > 1) return;

@@ -1,16 +1,23 @@
 import { CODES, invalidParams, ProtocolError, ToolError } from '../protocol/errors.js';
 import type { JsonObject } from '../protocol/json.js';
 import { encodeError, encodeMessage, encodeResult, type RequestId } from '../protocol/jsonrpc.js';
+import type { Rounded } from '../protocol/numbers.js';
 import { type LogLevel, META, type Peer } from '../protocol/peer.js';
-import type { Caller } from './caller.js';
+import type { Withhold } from '../protocol/sendable.js';
+import type { Owner } from '../protocol/shares.js';
+import type { Judgement } from './arguments.js';
+import { type Caller, ownerOf } from './caller.js';
 import type { Connection } from './connection.js';
 import { CallContext, type Context } from './context.js';
 import type { Core } from './core.js';
+import type { Progress } from './progress.js';
 import type { Questions } from './questions.js';
 import type { Replay } from './replay.js';
-import { checkSize, disclose, encodeOutcome } from './replies.js';
+import { checkSize, disclose, encodeOutcome, withhold } from './replies.js';
+import type { Outcome } from './report.js';
 import { errorResult } from './results.js';
 import type { Route } from './routes.js';
+import type { Writes } from './writes.js';
 
 /** The way back to the sender of one message. A transport supplies it. */
 export interface Channel {
@@ -18,8 +25,12 @@ export interface Channel {
   readonly streams: boolean;
   /** Who sent the message, where the transport has verified that. */
   readonly auth?: Caller;
+  /** Where it came from, if over a network. */
+  readonly address?: string;
   /** Says that the error to come is for want of these scopes. */
   challenge?(scopes: readonly string[]): void;
+  /** Says that the error to come is for sending too much, and when to try again. */
+  throttle?(seconds: number): void;
   /** Sends a message ahead of the reply. One that is `expendable` may be dropped for a client that is not reading. */
   send(json: string, expendable?: boolean): void;
   /** Ends the exchange, with `code` if the reply is an error. A notification or a cancelled request has no reply. */
@@ -34,13 +45,20 @@ export interface Round {
   readonly connection: Connection;
   readonly channel: Channel;
   readonly meta: JsonObject;
+  /** Set where requests are logged. */
+  readonly startedAt?: number;
 }
 
 /** One run of a handler, from its request to its result. Whatever a plain call does not need is made on first use. */
 export class Call {
   /** Absent once the request is answered or cancelled, and between rounds. */
   round: Round | undefined;
+  /** A number in the arguments that did not arrive whole. */
+  rounded: Rounded | undefined;
+  judgement: Judgement | undefined;
   questions: Questions | undefined;
+  progress: Progress | undefined;
+  writes: Writes | undefined;
   /** Set for a tool that reruns each round. It takes the place of `questions`. */
   replay: Replay | undefined;
   /** Set for a tool that may become a task. */
@@ -49,12 +67,14 @@ export class Call {
   onEnd: (() => void) | undefined;
   /** It has become a task, so its round is the task's and no request's. */
   isTask = false;
+  /** Its result is a success that carries a failure, as a page's reply can. */
+  carriesFailure = false;
   aborted = false;
   connection: Connection;
   readonly auth: Caller | undefined;
+  readonly address: string | undefined;
   readonly core: Core;
-  #name: string | undefined;
-  #context: Context | undefined;
+  #context: CallContext | undefined;
   #controller: AbortController | undefined;
   #waiting = false;
 
@@ -70,22 +90,30 @@ export class Call {
     this.round = round;
     this.connection = round.connection;
     this.auth = round.channel.auth;
+    this.address = round.channel.address;
     this.core = round.connection.service.core;
   }
 
   /** The tool, prompt or URI that the request is about. */
   get name(): string | undefined {
-    const name = this.#name ?? this.route.subject?.(this);
+    const name = this.route.subject?.(this);
     return typeof name === 'string' ? name : undefined;
   }
 
-  set name(name: string | undefined) {
-    this.#name = name;
+  /** Whose shares it takes from. */
+  get owner(): Owner {
+    return this.connection.service.local ? undefined : ownerOf(this.auth, this.address, this.connection.sessionId);
   }
 
   get context(): Context {
     this.#context ??= new CallContext(this);
     return this.#context;
+  }
+
+  /** The context for the code of a server that knows the tool or prompt by this name. */
+  contextAs(name: string | undefined): Context {
+    const { context } = this;
+    return name === undefined || name === this.params.name ? context : new CallContext(this, name, this.#context);
   }
 
   get signal(): AbortSignal {
@@ -102,6 +130,11 @@ export class Call {
   /** Whether its questions end the round, or are sent while it goes on. */
   get asksInRounds(): boolean {
     return this.peer.revision.stateless && !this.isTask;
+  }
+
+  /** What keeps the errors in data from a caller who would not be shown them if they were thrown. */
+  get withhold(): Withhold | undefined {
+    return this.connection.service.local ? undefined : (error) => withhold(error, this);
   }
 
   hasScope(scope: string): boolean {
@@ -133,41 +166,57 @@ export class Call {
   }
 
   /** Answers the current round. The call itself may go on. */
-  answer(json?: string, code?: number): void {
+  answer(outcome: Outcome, json?: string, code?: number): void {
     const { round } = this;
     if (!round) return;
+    if (json !== undefined) this.progress?.flush();
     this.round = undefined;
-    if (this.#waiting) round.connection.untrack(round.id, this);
+    const { connection, channel, startedAt } = round;
+    if (this.#waiting) connection.untrack(round.id, this);
     this.#waiting = false;
-    round.channel.reply(json, code);
+    connection.service.logRequest?.({
+      method: this.method,
+      params: this.params,
+      auth: this.auth,
+      outcome,
+      code,
+      startedAt,
+    });
+    channel.reply(json, code);
   }
 
-  finish(outcome: object): void {
+  finish(result: object): void {
     this.onEnd?.();
-    if (this.questions?.end(() => this.finish(outcome)) === 'held' || !this.round) return;
+    if (this.questions?.end(() => this.finish(result)) === 'held' || !this.round) return;
     let json: string;
     try {
-      json = checkSize(encodeResult(this.round.id, encodeOutcome(outcome, this)), this.core.limits.resultBytes);
+      json = checkSize(encodeResult(this.round.id, encodeOutcome(result, this)), this.core.limits.resultBytes);
     } catch (error) {
       this.fail(error);
       return;
     }
-    this.answer(json);
+    const failed = this.carriesFailure || (this.route.failsAsResult && (result as JsonObject).isError);
+    this.answer(failed ? 'tool_error' : 'ok', json);
   }
 
   fail(error: unknown): void {
     this.onEnd?.();
-    if (this.questions?.end(() => this.fail(error)) === 'held' || !this.round) return;
+    if (this.questions?.end(() => this.fail(error)) === 'held') return;
+    if (!this.round) {
+      // Nobody is left to tell, so a fault that is more than the cancellation itself is for the operator.
+      if (this.aborted && !isAbort(error, this.signal)) disclose(error, this);
+      return;
+    }
     const { id } = this.round;
     const shown = disclose(error, this);
     const message = shown.message.slice(0, this.core.limits.resultBytes / 8);
     if (shown instanceof ToolError && this.route.failsAsResult) {
-      this.answer(encodeResult(id, encodeOutcome(errorResult(message), this)));
+      this.answer('tool_error', encodeResult(id, encodeOutcome(errorResult(message), this)));
       return;
     }
     const sent =
       shown instanceof ToolError ? invalidParams(message) : new ProtocolError(shown.code, message, shown.data);
-    this.answer(encodeError(id, sent), sent.code);
+    this.answer('error', encodeError(id, sent, undefined, this.withhold), sent.code);
   }
 
   /** Tells the handler to stop. The current round, if any, is still answered when it does. */
@@ -177,6 +226,7 @@ export class Call {
     this.questions?.rejectAll(reason);
     this.#controller ??= new AbortController();
     this.#controller.abort(reason);
+    this.connection.service.handlers.aborted(this);
   }
 
   /** Stops the handler, and sends no reply. */
@@ -184,7 +234,12 @@ export class Call {
     const reason = new DOMException(why, 'AbortError');
     // While the channel is still open, so that the host closes the dialogs that it is showing.
     this.questions?.rejectAll(reason);
-    this.answer();
+    this.answer('cancelled');
     this.abort(reason);
   }
+}
+
+function isAbort(error: unknown, signal: AbortSignal): boolean {
+  const { name, message } = (error ?? {}) as Partial<Error>;
+  return error === signal.reason || name === 'AbortError' || Boolean(message?.includes?.(signal.reason.message));
 }

@@ -1,4 +1,5 @@
 import { quietTimer } from '../protocol/eventually.js';
+import type { Owner } from '../protocol/shares.js';
 
 /** Who is calling, as the server's `auth` has verified it. */
 export interface Caller {
@@ -21,6 +22,19 @@ export function toCaller(identity: Identity, where: string): Caller {
   const { subject, scopes = [] } = identity;
   if (typeof subject === 'string' && subject && Array.isArray(scopes)) return { ...identity, scopes };
   throw new TypeError(`${where} must give { subject, scopes }: a string that names the caller, and an array.`);
+}
+
+/** Whom a rate limit counts a request against. */
+export function nameOf(auth: Caller | undefined, address: string | undefined): string {
+  return auth ? `subject ${auth.subject}` : `address ${address}`;
+}
+
+const THIS_MACHINE: unknown[] = [undefined, '127.0.0.1', '::1', '::ffff:127.0.0.1'];
+
+/** Whose shares a request over HTTP takes from. On this machine, or behind a proxy on it, only sessions differ. */
+export function ownerOf(auth: Caller | undefined, address: string | undefined, session?: string): Owner {
+  if (auth || !THIS_MACHINE.includes(address)) return nameOf(auth, address);
+  return session && `session ${session}`;
 }
 
 /** Runs `action` when a caller's token expires. It gives what calls that off. */

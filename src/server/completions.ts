@@ -56,7 +56,7 @@ export function complete(call: Call): Eventually<object> {
   const completer = entry.kind === 'resource' ? undefined : entry.completers.get(argument.name as string);
   const others = isObject(context) && isObject(context.arguments) ? (context.arguments as Record<string, string>) : {};
   return throughLayers(entry, call, () =>
-    andThen(completer?.(typed, call.context, others) ?? [], (found) => {
+    andThen(completer?.(typed, call.contextAs(entry.layers.at(-1)?.name), others) ?? [], (found) => {
       const values = Array.from(found, String);
       const hasMore = values.length > LIMITS.completions;
       return { completion: { values: values.slice(0, LIMITS.completions), total: values.length, hasMore } };

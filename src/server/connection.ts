@@ -1,9 +1,14 @@
+import { CODES, ProtocolError } from '../protocol/errors.js';
 import type { RequestId, Response } from '../protocol/jsonrpc.js';
 import { checkLogLevel, type LogLevel, type Peer } from '../protocol/peer.js';
 import type { Revision } from '../protocol/revisions.js';
+import type { Owner } from '../protocol/shares.js';
 import type { Call } from './call.js';
 import type { Service } from './service.js';
 import { LIST_NAMES, Subscription } from './subscriptions.js';
+
+/** About what a subscription costs besides its URI. */
+const SUBSCRIPTION_BYTES = 512;
 
 /**
  * What the server remembers of one client: a stdio pipe, a 2025 HTTP session, or one request that has neither.
@@ -14,6 +19,8 @@ export class Connection {
   handshakeRevision: Revision | undefined;
   logLevel: LogLevel | undefined;
   sessionId: string | undefined;
+  /** Whose share a session's subscriptions take from. */
+  owner: Owner;
   /** Tells other instances of a log level or a subscription. */
   share: ((setting: string, value: string | undefined) => Promise<void>) | undefined;
   /** Where notifications go that belong to no request. */
@@ -21,6 +28,8 @@ export class Connection {
   #running: Map<RequestId, Call[]> | undefined;
   #expected: Map<unknown, (response: Response) => void> | undefined;
   #subscription: Subscription | undefined;
+  /** What its subscriptions are counted as. */
+  #bytes = 0;
 
   constructor(
     readonly service: Service,
@@ -44,9 +53,23 @@ export class Connection {
 
   /** Sets `level`, or with `uri:<URI>` starts or ends a subscription. */
   applySetting(setting: string, value: string | undefined): void {
-    if (setting === 'level') this.logLevel = checkLogLevel(value);
-    else if (value === undefined) this.subscription.removeResource(setting.slice('uri:'.length));
-    else this.subscription.addResource(value);
+    if (setting === 'level') {
+      this.logLevel = checkLogLevel(value);
+      return;
+    }
+    const bytes = SUBSCRIPTION_BYTES + 4 * setting.length;
+    if (value === undefined) {
+      if (this.subscription.removeResource(setting.slice('uri:'.length))) this.#count(-bytes);
+      return;
+    }
+    const refusal = this.service.subscriptions.refusal(this.owner, bytes);
+    if (refusal) throw new ProtocolError(CODES.internal, `${refusal} End some that you no longer need.`);
+    if (this.subscription.addResource(value)) this.#count(bytes);
+  }
+
+  #count(bytes: number): void {
+    this.#bytes += bytes;
+    this.service.subscriptions.add(this.owner, bytes);
   }
 
   shakeHands(peer: Peer): void {
@@ -65,14 +88,12 @@ export class Connection {
     const twins = this.#running.get(id);
     if (twins) twins.push(call);
     else this.#running.set(id, [call]);
-    this.service.started(call);
   }
 
   untrack(id: RequestId, call: Call): void {
     const twins = this.#running?.get(id);
     if (twins && twins.length > 1) twins.splice(twins.indexOf(call), 1);
     else this.#running?.delete(id);
-    this.service.ended(call);
   }
 
   cancel(id: unknown, why: string): void {
@@ -95,6 +116,7 @@ export class Connection {
 
   close(): void {
     this.#subscription?.end();
+    this.#count(-this.#bytes);
     for (const id of [...(this.#running?.keys() ?? [])]) this.cancel(id, 'The client closed the connection.');
   }
 }

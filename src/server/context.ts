@@ -1,17 +1,16 @@
 import type { ClientCapabilities, CreateMessageResult, Root } from '@modelcontextprotocol/client';
 import type { Ability } from '../protocol/abilities.js';
-import { downgrade } from '../protocol/downgrade.js';
 import { messageOf } from '../protocol/errors.js';
 import type { Eventually } from '../protocol/eventually.js';
-import { type JsonObject, toJson } from '../protocol/json.js';
-import { isId } from '../protocol/jsonrpc.js';
-import { LIMITS } from '../protocol/limits.js';
+import type { JsonObject } from '../protocol/json.js';
 import { LOG_LEVELS, type LogLevel } from '../protocol/peer.js';
 import type { RevisionName } from '../protocol/revisions.js';
+import { toJson } from '../protocol/sendable.js';
 import type { Parsed, Schema } from '../schema/schema.js';
 import { ask, can, confirm, type QuestionOptions, roots, type SampleRequest, sample, visit } from './asking.js';
 import type { Call } from './call.js';
 import type { Caller } from './caller.js';
+import { Progress } from './progress.js';
 import { type State, stateOf } from './state.js';
 
 /** The host, as it describes itself. None of this is verified, so base no permission on it. */
@@ -28,9 +27,9 @@ export interface ClientInfo {
 export interface Context<Vars = Record<string, unknown>> {
   /** The JSON-RPC method, such as `tools/call`. */
   readonly method: string;
-  /** The tool's or prompt's name, or the resource's URI. */
+  /** The resource's URI, or the tool's or prompt's name on the server that this code was added to, with no later prefix. */
   readonly name: string | undefined;
-  /** The request's parameters as they came, before validation. */
+  /** The request's parameters. Its `arguments` are those that the handler gets: repaired, validated and with defaults. */
   readonly params: JsonObject;
   /** The request's `_meta`. */
   readonly meta: JsonObject;
@@ -41,7 +40,7 @@ export interface Context<Vars = Record<string, unknown>> {
   readonly auth: Caller | undefined;
   /** Values that are kept for this caller between calls. */
   readonly state: State;
-  /** Aborted when the client cancels, a question expires or the server shuts down. */
+  /** Aborted when the client cancels or is gone, a question expires or the server shuts down. */
   readonly signal: AbortSignal;
   /** Reports progress to a client that asked for it. `done` must grow. */
   progress(done: number, total?: number, message?: string): void;
@@ -66,12 +65,17 @@ export interface Context<Vars = Record<string, unknown>> {
 /** Methods are getters, so that they cost nothing until used and survive destructuring. */
 export class CallContext implements Context {
   readonly #call: Call;
+  readonly #name: string | undefined;
+  /** The call's first context, which holds what they all share. */
+  readonly #first: CallContext;
   #var: Record<string, unknown> | undefined;
-  #progress: Context['progress'] | undefined;
+  #state: State | undefined;
   #once: Map<string, Promise<unknown>> | undefined;
 
-  constructor(call: Call) {
+  constructor(call: Call, name?: string, first?: CallContext) {
     this.#call = call;
+    this.#name = name;
+    this.#first = first ?? this;
   }
 
   get method(): string {
@@ -79,7 +83,7 @@ export class CallContext implements Context {
   }
 
   get name(): string | undefined {
-    return this.#call.name;
+    return this.#name ?? this.#call.name;
   }
 
   get params(): JsonObject {
@@ -91,8 +95,8 @@ export class CallContext implements Context {
   }
 
   get var(): Record<string, unknown> {
-    this.#var ??= {};
-    return this.#var;
+    this.#first.#var ??= {};
+    return this.#first.#var;
   }
 
   get client(): ClientInfo {
@@ -113,7 +117,8 @@ export class CallContext implements Context {
   }
 
   get state(): State {
-    return stateOf(this.#call);
+    this.#first.#state ??= stateOf(this.#call);
+    return this.#first.#state;
   }
 
   get startTask(): Context['startTask'] {
@@ -124,9 +129,9 @@ export class CallContext implements Context {
 
   get once(): Context['once'] {
     return (key, work) => {
-      this.#once ??= new Map();
-      const done = this.#once.get(key) ?? this.#call.replay?.once(key, work) ?? Promise.resolve().then(work);
-      this.#once.set(key, done);
+      this.#first.#once ??= new Map();
+      const done = this.#first.#once.get(key) ?? this.#call.replay?.once(key, work) ?? Promise.resolve().then(work);
+      this.#first.#once.set(key, done);
       return done as Promise<never>;
     };
   }
@@ -136,8 +141,8 @@ export class CallContext implements Context {
   }
 
   get progress(): Context['progress'] {
-    this.#progress ??= progressReporter(this.#call);
-    return this.#progress;
+    this.#call.progress ??= new Progress(this.#call);
+    return this.#call.progress.report;
   }
 
   get log(): Context['log'] {
@@ -165,23 +170,6 @@ export class CallContext implements Context {
   }
 }
 
-/** Drops reports that do not advance, which the protocol forbids, and thins out a flood except for its end. */
-function progressReporter(call: Call): Context['progress'] {
-  let last = Number.NEGATIVE_INFINITY;
-  let windowStart = 0;
-  let sent = 0;
-  return (progress, total, message) => {
-    const progressToken = call.round?.meta.progressToken;
-    if (!isId(progressToken) || !Number.isFinite(progress) || progress <= last) return;
-    const now = Date.now();
-    if (now - windowStart >= 1000) [windowStart, sent] = [now, 0];
-    if (++sent > LIMITS.progressPerSecond && progress !== total) return;
-    last = progress;
-    const params = { progressToken, progress, total: Number.isFinite(total) ? total : undefined, message };
-    call.notify('notifications/progress', downgrade('progress', params, call.peer.revision), true);
-  };
-}
-
 function log(call: Call, level: LogLevel, data: unknown): void {
   if (!LOG_LEVELS.includes(level))
     throw new TypeError(`ctx.log(level, data) takes one of ${LOG_LEVELS.join(', ')} first.`);
@@ -190,7 +178,7 @@ function log(call: Call, level: LogLevel, data: unknown): void {
   // Whether a call succeeds must not depend on the level that its client chose.
   let sendable: unknown;
   try {
-    sendable = toJson(data ?? null, 'data');
+    sendable = toJson(data ?? null, 'data', call.withhold);
   } catch (error) {
     sendable = messageOf(error);
   }

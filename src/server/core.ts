@@ -65,7 +65,9 @@ export class Core {
     this.instructions = instructions;
     this.pageSize = pageSize ?? Number.POSITIVE_INFINITY;
     this.cache = toCacheHints(cache, where);
-    this.limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
+    // Whoever allows larger messages needs the room to hold one.
+    const heldBytes = Math.max(DEFAULT_LIMITS.heldBytes, 16 * (limits.messageBytes ?? 0));
+    this.limits = { ...DEFAULT_LIMITS, heldBytes, ...Object.fromEntries(given) };
     this.signature = { [META.server]: { name: info.name, version } };
     this.signatureJson = JSON.stringify(this.signature);
     const warn = nameWarner(info.name);

@@ -1,13 +1,16 @@
 import { CODES, invalidParams, invalidRequest, ProtocolError } from '../protocol/errors.js';
-import { isLater } from '../protocol/eventually.js';
-import { isObject } from '../protocol/json.js';
+import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
+import { isObject, type JsonObject, weigh } from '../protocol/json.js';
 import { classify, encodeError, idOf, type Request, type Response } from '../protocol/jsonrpc.js';
 import { LIMITS } from '../protocol/limits.js';
 import { META, missingMeta, type Peer, peerFromHandshake, peerFromMeta } from '../protocol/peer.js';
+import { keepDigits, roundedIn } from './arguments.js';
 import { batchChannel } from './batch.js';
 import { Call, type Channel } from './call.js';
 import type { Connection } from './connection.js';
+import { bytesHeldBy } from './handlers.js';
 import { through } from './middleware.js';
+import { disclose } from './replies.js';
 import { ROUTES } from './routes.js';
 
 /**
@@ -15,8 +18,15 @@ import { ROUTES } from './routes.js';
  * once: before it returns, unless a handler waits.
  */
 export function dispatch(message: unknown, text: string, connection: Connection, channel: Channel): void {
+  // A short message cannot nest too deep, and is not worth weighing.
+  const weight = text.length > 2 * LIMITS.depth ? weigh(message) : 8 * text.length;
+  if (weight === Number.POSITIVE_INFINITY) {
+    refuse(message, invalidRequest(`The message nests deeper than ${LIMITS.depth} levels.`), connection, channel);
+    return;
+  }
+  if (!(message instanceof ProtocolError)) keepDigits(message, text);
   if (!Array.isArray(message)) {
-    dispatchOne(message, text, connection, channel);
+    dispatchOne(message, text, weight, connection, channel);
     return;
   }
   const { revision } = connection.peer;
@@ -34,7 +44,7 @@ export function dispatch(message: unknown, text: string, connection: Connection,
     for (const one of message) {
       if (standsAlone(one))
         refuse(one, invalidRequest('This request cannot be part of a batch.'), connection, collector);
-      else dispatchOne(one, text, connection, collector);
+      else dispatchOne(one, JSON.stringify(one), weigh(one), connection, collector);
     }
   }
 }
@@ -46,8 +56,8 @@ function standsAlone(message: unknown): boolean {
   return message.method === 'initialize' || (isObject(meta) && META.version in meta);
 }
 
-function dispatchOne(message: unknown, text: string, connection: Connection, channel: Channel): void {
-  const kind = classify(message, text.length);
+function dispatchOne(message: unknown, text: string, weight: number, connection: Connection, channel: Channel): void {
+  const kind = classify(message);
   if (kind === 'request') {
     let call: Call | undefined;
     try {
@@ -55,7 +65,7 @@ function dispatchOne(message: unknown, text: string, connection: Connection, cha
     } catch (error) {
       refuse(message, error as ProtocolError, connection, channel);
     }
-    if (call) run(call);
+    if (call) run(call, weight);
     return;
   }
   if (kind instanceof ProtocolError) {
@@ -74,6 +84,8 @@ function dispatchOne(message: unknown, text: string, connection: Connection, cha
 }
 
 export function refuse(message: unknown, error: ProtocolError, connection: Connection, channel: Channel): void {
+  const { method, params } = isObject(message) ? message : ({} as JsonObject);
+  connection.service.logRequest?.({ method, params, auth: channel.auth, outcome: 'error', code: error.code });
   channel.reply(encodeError(idOf(message), error, connection.handshakeRevision), error.code);
 }
 
@@ -99,8 +111,8 @@ function open(
     peer = peerFromHandshake(params);
     connection.shakeHands(peer);
   }
-  const round = { id, connection, channel, meta };
-  const { core } = connection.service;
+  const { core, logRequest } = connection.service;
+  const round = { id, connection, channel, meta, startedAt: logRequest && performance.now() };
   const meant = route.redirect?.(params, core) ?? params;
   if (stateless && route.asks) {
     if (params.inputResponses !== undefined && !isObject(params.inputResponses))
@@ -113,25 +125,48 @@ function open(
       return undefined;
     }
   }
-  return new Call(method, route, meant, peer, text, round);
+  const call = new Call(method, route, meant, peer, text, round);
+  call.rounded = roundedIn(params);
+  return call;
 }
 
-function run(call: Call): void {
-  const { middleware } = call.core;
-  let outcome: object;
+function run(call: Call, weight: number): void {
+  const { handlers } = call.connection.service;
+  const bytes = bytesHeldBy(call.text.length, weight);
+  let outcome: Eventually<object>;
   try {
-    outcome = middleware.length === 0 ? call.route.run(call) : through(middleware, call, () => call.route.run(call));
+    handlers.admit(call, bytes);
+    outcome = call.core.middleware.length === 0 ? call.route.run(call) : guarded(call);
   } catch (error) {
-    call.fail(error);
-    return;
+    if (!call.writes?.areOpen) {
+      call.fail(error);
+      return;
+    }
+    outcome = Promise.reject(error);
   }
-  if (!isLater<object>(outcome)) {
+  if (!isLater(outcome) && !call.writes?.areOpen) {
+    void call.writes?.settle();
     call.finish(outcome);
     return;
   }
   call.wait();
-  outcome.then(
-    (result) => call.finish(result),
-    (error: unknown) => call.fail(error),
-  );
+  handlers.start(call, bytes);
+  void conclude(call, outcome);
+}
+
+function guarded(call: Call): Eventually<object> {
+  return andThen(call.route.prepare?.(call), () => through(call.core.middleware, call, () => call.route.run(call)));
+}
+
+async function conclude(call: Call, outcome: Eventually<object>): Promise<void> {
+  try {
+    const result = await outcome;
+    if (call.writes) await call.writes.settle();
+    call.finish(result);
+  } catch (error) {
+    if (call.writes) await call.writes.settle().catch((unheard: unknown) => disclose(unheard, call));
+    call.fail(error);
+  } finally {
+    call.connection.service.handlers.leave(call);
+  }
 }

@@ -1,7 +1,9 @@
 import type { Icon } from '@modelcontextprotocol/client';
 import type { Eventually } from '../protocol/eventually.js';
-import { type JsonObject, toJson } from '../protocol/json.js';
+import type { JsonObject } from '../protocol/json.js';
 import { checkOptions, checkScopes } from '../protocol/options.js';
+import { toJson } from '../protocol/sendable.js';
+import type { Checked } from '../schema/schema.js';
 import type { Call } from './call.js';
 import type { Completers } from './completions.js';
 import type { Core } from './core.js';
@@ -61,16 +63,18 @@ export interface ToolEntry extends BaseEntry {
   readonly redirect?: (params: JsonObject, core: Core) => JsonObject | undefined;
   /** The entries that stand for it in a catalogue, if not just itself. */
   readonly expand?: (tool: ToolEntry) => Entry[];
-  /** Validates and repairs arguments, or throws what is wrong with them. */
-  parse(args: unknown, call: Call): Eventually<unknown>;
-  /** `observe` is told the handler's arguments and what it returned. */
-  run(args: unknown, call: Call, observe?: (input: unknown, value: unknown) => void): Eventually<object>;
+  /** It only waits for work that another call has started. */
+  readonly follows?: boolean;
+  /** Validates and repairs arguments. */
+  check(args: JsonObject, call: Call): Eventually<Checked>;
+  /** `input` is what `check` gave. `observe` is told that, and what the handler returned. */
+  run(input: unknown, call: Call, observe?: (input: unknown, value: unknown) => void): Eventually<object>;
 }
 
-export interface PromptEntry extends BaseEntry {
+export interface PromptEntry extends BaseEntry, Pick<ToolEntry, 'check'> {
   readonly kind: 'prompt';
   readonly completers: Completers;
-  run(args: unknown, call: Call): Eventually<object>;
+  run(input: unknown, call: Call): Eventually<object>;
 }
 
 export interface ResourceEntry extends BaseEntry {

@@ -1,6 +1,7 @@
 import { CODES, ProtocolError } from '../protocol/errors.js';
 import type { Eventually } from '../protocol/eventually.js';
-import { isObject, type JsonObject, toJson } from '../protocol/json.js';
+import { isObject, type JsonObject } from '../protocol/json.js';
+import { isError, toJson } from '../protocol/sendable.js';
 import type { Call } from './call.js';
 import type { Context } from './context.js';
 import type { Entry } from './entries.js';
@@ -18,36 +19,55 @@ export type Middleware<Vars = Record<string, unknown>> = (
 type Work = () => Eventually<object>;
 
 /** Runs `work` inside a server's middleware. With none, it stays synchronous. */
-export function through(middleware: readonly Middleware[], call: Call, work: Work, at = 0): Eventually<object> {
+export function through(
+  middleware: readonly Middleware[],
+  call: Call,
+  work: Work,
+  context = call.context,
+  at = 0,
+): Eventually<object> {
   const first = middleware[at];
-  return first ? wrap(first, call, () => through(middleware, call, work, at + 1)) : work();
+  return first ? wrap(first, call, context, () => through(middleware, call, work, context, at + 1)) : work();
 }
 
-async function wrap(middleware: Middleware, call: Call, work: Work): Promise<object> {
-  let inner: Promise<JsonObject> | undefined;
+async function wrap(middleware: Middleware, call: Call, context: Context, work: Work): Promise<object> {
+  const started: Promise<JsonObject>[] = [];
+  let running = 0;
   const run = async (): Promise<JsonObject> => {
-    if (call.aborted) throw call.signal.reason;
-    const result = await work();
-    return result instanceof Encoded ? JSON.parse(result.json) : (result as JsonObject);
+    running++;
+    try {
+      if (call.aborted) throw call.signal.reason;
+      const result = await work();
+      return result instanceof Encoded ? JSON.parse(result.json) : (result as JsonObject);
+    } finally {
+      running--;
+    }
   };
   const next = (): Promise<JsonObject> => {
-    inner = run();
+    const inner = run();
     // A middleware that does not wait for it must not bring the process down.
     inner.catch(ignore);
+    started.push(inner);
     return inner;
   };
-  let returned = await middleware(call.context, next);
-  if (returned === undefined) {
-    if (!inner) throw new Error('A middleware ended without calling next(), returning a result or throwing.');
-    returned = await inner;
+  try {
+    let returned = await middleware(context, next);
+    if (returned === undefined) {
+      if (started.length === 0)
+        throw new Error('A middleware ended without calling next(), returning a result or throwing.');
+      returned = await started.at(-1);
+    }
+    if (isError(returned)) throw returned;
+    return (call.route.adopt ?? adoptObject)(returned, call, started.length > 0);
+  } finally {
+    if (running > 0) call.connection.service.handlers.linger(call, Promise.allSettled(started));
   }
-  return (call.route.adopt ?? adoptObject)(returned, call);
 }
 
 function ignore(): void {}
 
 function adoptObject(value: unknown, call: Call): object {
-  if (isObject(value)) return toJson(value, 'result') as object;
+  if (isObject(value)) return toJson(value, 'result', call.withhold) as object;
   throw new ProtocolError(CODES.internal, `A middleware answered ${call.method} with something that is not a result.`);
 }
 
@@ -58,11 +78,5 @@ export function throughLayers(entry: Entry, call: Call, work: Work, at = 0): Eve
   if (!layer) return work();
   if (layer.middleware.length === 0) return throughLayers(entry, call, work, at + 1);
   // A guard written for "delete" must still fire when its server is mounted as "orders_delete".
-  const outerName = call.name;
-  call.name = layer.name ?? outerName;
-  return Promise.resolve(through(layer.middleware, call, () => throughLayers(entry, call, work, at + 1))).finally(
-    () => {
-      call.name = outerName;
-    },
-  );
+  return through(layer.middleware, call, () => throughLayers(entry, call, work, at + 1), call.contextAs(layer.name));
 }

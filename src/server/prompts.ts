@@ -1,9 +1,10 @@
 import type { ContentBlock, GetPromptResult, PromptMessage } from '@modelcontextprotocol/client';
-import { invalidParams } from '../protocol/errors.js';
 import { andThen, type Eventually } from '../protocol/eventually.js';
-import { isObject, toJson } from '../protocol/json.js';
+import { isObject } from '../protocol/json.js';
+import { isError, toJson } from '../protocol/sendable.js';
 import { choicesOf } from '../schema/json-schema.js';
 import { compileArguments, type Schema } from '../schema/schema.js';
+import type { Call } from './call.js';
 import { type Completer, collectCompleters } from './completions.js';
 import { toBlock } from './content.js';
 import type { Context } from './context.js';
@@ -27,35 +28,34 @@ export type PromptHandler<Input = Schema, Vars = Record<string, unknown>> = (
 
 export function definePrompt(name: string, options: PromptOptions, handler: PromptHandler): PromptEntry {
   const { where, listing, ...base } = describeItem('prompt', name, options, handler, ['input', 'complete']);
-  const input = options.input === undefined ? undefined : compileArguments(options.input, `${where}: its input`);
-  const fields = Object.entries(input?.json.properties ?? {});
+  const input = compileArguments(options.input, `${where}: its input`);
+  const fields = Object.entries(input.json.properties ?? {});
   const listed = fields.map(([field, schema]) => {
     const { title, description } = isObject(schema) ? schema : {};
-    return { name: field, title, description, required: input?.json.required?.includes(field) ?? false };
+    return { name: field, title, description, required: input.json.required?.includes(field) ?? false };
   });
   const choices = new Map(fields.map(([field, schema]) => [field, choicesOf(schema)]));
   return {
     ...base,
     kind: 'prompt',
-    listing: { ...listing, arguments: input && listed },
+    listing: { ...listing, arguments: options.input && listed },
     completers: collectCompleters(options.complete, choices, where),
+    check: (args) => input.check(args),
     run: (args, call) =>
-      andThen(input ? input.check(args) : { value: {} }, (checked) => {
-        if (checked.issues)
-          throw invalidParams(`Invalid arguments for "${call.params.name}":\n- ${checked.lines.join('\n- ')}`);
-        return andThen(handler(checked.value as Arguments<Schema>, call.context), toPromptResult);
-      }),
+      andThen(handler(args as Arguments<Schema>, call.contextAs(name)), (value) => toPromptResult(value, call)),
   };
 }
 
-export function toPromptResult(value: unknown): GetPromptResult {
+export function toPromptResult(value: unknown, call: Call): GetPromptResult {
+  if (isError(value)) throw value;
   const whole = isObject(value) && Array.isArray(value.messages) ? value : { messages: [value].flat() };
-  return toJson({ ...whole, messages: (whole.messages as unknown[]).map(toMessage) }, 'prompt') as GetPromptResult;
+  const messages = (whole.messages as unknown[]).map(toMessage);
+  return toJson({ ...whole, messages }, 'prompt', call.withhold) as GetPromptResult;
 }
 
 function toMessage(part: unknown): PromptMessage {
   if (!isObject(part) || !('role' in part)) return { role: 'user', content: toBlock(part) };
   const { role, content } = part;
-  if (role === 'user' || role === 'assistant') return { role, content: toBlock(content) };
+  if (role === 'user' || role === 'assistant') return { ...part, role, content: toBlock(content) };
   throw new TypeError(`A prompt's message has the role "user" or "assistant", not ${JSON.stringify(role)}.`);
 }

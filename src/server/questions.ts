@@ -64,7 +64,7 @@ export class Questions {
     if (this.#open.has(key)) throw new TypeError(`Two questions are open under the key "${key}".`);
     // The answer may come to another instance.
     if (!call.connection.service.isConnected) throw storeDown();
-    call.connection.service.waiting.admit(this);
+    call.connection.service.waiting.admit(this, call.owner);
     this.#open.set(key, question);
     const early = question.key === undefined ? undefined : own(this.#upFront, key);
     delete this.#upFront[key];
@@ -172,14 +172,14 @@ export class Questions {
       key,
       { method, params: params(fault) },
     ]);
-    this.#state = call.connection.service.waiting.suspend(this, call);
+    this.#state = call.connection.service.waiting.suspend(call);
     this.#startClock();
     const result = {
       resultType: 'input_required',
       inputRequests: Object.fromEntries(requests),
       requestState: this.#state,
     };
-    call.answer(encodeResult(call.round.id, encodeOutcome(result, call, true)));
+    call.answer('input_required', encodeResult(call.round.id, encodeOutcome(result, call, true)));
   }
 
   #startClock(): void {

@@ -1,14 +1,15 @@
 import { ToolError } from '../protocol/errors.js';
 import type { Eventually } from '../protocol/eventually.js';
-import { isObject, type JsonObject, own, toJson } from '../protocol/json.js';
-import { encodeResult, parse, type Request } from '../protocol/jsonrpc.js';
+import { isObject, type JsonObject, own } from '../protocol/json.js';
+import { encodeResult } from '../protocol/jsonrpc.js';
 import { LIMITS } from '../protocol/limits.js';
+import { toJson } from '../protocol/sendable.js';
 import type { Call } from './call.js';
 import type { ToolEntry } from './entries.js';
 import type { Open } from './questions.js';
 import { checkSize, encodeOutcome } from './replies.js';
 import { digest, seal, unseal } from './seal.js';
-import { fingerprint, unknownState } from './waiting.js';
+import { fingerprintOf, unknownState } from './waiting.js';
 
 /** What one round leaves for the next. The client carries it, and can neither read nor change it. */
 interface Memory {
@@ -31,8 +32,7 @@ export async function runReplayed(call: Call, work: () => Eventually<object>): P
     ? undefined
     : replayFault(call.core.catalogue.shelves.tool.entries.get(call.params.name as string), service);
   if (fault) throw new TypeError(fault);
-  const { params } = call.peer.revision.stateless ? (parse(call.text) as Request) : call;
-  const boundTo = JSON.stringify([call.core.info.name, call.auth?.subject, fingerprint(call.method, params)]);
+  const boundTo = JSON.stringify([call.core.info.name, call.auth?.subject, fingerprintOf(call)]);
   let memory: Memory = { id: '', until: 0, round: 0, answers: {}, put: {}, done: [] };
   if (requestState !== undefined) {
     memory = JSON.parse((await unseal(String(requestState), service.secrets, boundTo)) ?? 'null');
@@ -40,7 +40,12 @@ export async function runReplayed(call: Call, work: () => Eventually<object>): P
     // Clocks differ, so the mark outlasts the state.
     const isSpent = async (): Promise<boolean> =>
       Boolean(service.shared ?? service.local) &&
-      !(await service.storage.add(`used:${memory.id}`, '1', left + 300_000));
+      !(await service.storage.write({
+        key: `used:${memory.id}`,
+        value: '1',
+        ttlMs: left + 300_000,
+        ifStill: undefined,
+      }));
     if (left <= 0 || (await isSpent())) throw unknownState();
     if (memory.round > LIMITS.replayRounds)
       throw new ToolError(
@@ -153,6 +158,7 @@ export class Replay {
     };
     if (call.round)
       call.answer(
+        'input_required',
         checkSize(encodeResult(call.round.id, encodeOutcome(result, call, true)), call.core.limits.resultBytes),
       );
     // The handler is left where it is, so none of its catch blocks runs. Middleware does get to finish.

@@ -1,6 +1,7 @@
 import { CODES, messageOf, ProtocolError, ToolError } from '../protocol/errors.js';
 import type { JsonObject } from '../protocol/json.js';
 import { byteLength, formatBytes } from '../protocol/limits.js';
+import { toJson } from '../protocol/sendable.js';
 import type { Call } from './call.js';
 
 /** A result that is JSON text already, in the caller's revision. */
@@ -43,4 +44,16 @@ export function disclose(error: unknown, call: Call): ToolError | ProtocolError 
     ? `The server failed. Its log has the error under the reference ${reference}.`
     : messageOf(error);
   return call.route.failsAsResult ? new ToolError(text) : new ProtocolError(CODES.internal, text);
+}
+
+/** What a remote caller gets for an error inside data: as much as if it had been thrown. */
+export function withhold(error: Error, call: Call): JsonObject | undefined {
+  const shown = disclose(error, call);
+  const { code, data } = shown === error && error instanceof ProtocolError ? error : ({} as Partial<ProtocolError>);
+  return {
+    name: shown === error ? error.name : 'Error',
+    message: shown.message,
+    code,
+    data: toJson(data, 'data', call.withhold),
+  };
 }

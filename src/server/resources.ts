@@ -2,8 +2,9 @@ import type { Annotations, ReadResourceResult, Resource } from '@modelcontextpro
 import { fromUint8Array } from 'js-base64';
 import { CODES, invalidParams, messageOf, ProtocolError } from '../protocol/errors.js';
 import type { Eventually } from '../protocol/eventually.js';
-import { isObject, type JsonObject, toJson } from '../protocol/json.js';
+import { isObject, type JsonObject } from '../protocol/json.js';
 import { LIMITS } from '../protocol/limits.js';
+import { isError, toJson, type Withhold } from '../protocol/sendable.js';
 import { type CacheOptions, toCacheHints, UNCACHED } from './cache-hints.js';
 import type { Call } from './call.js';
 import { type Completer, collectCompleters } from './completions.js';
@@ -12,7 +13,14 @@ import type { Context } from './context.js';
 import { describeItem, type ItemOptions, type ResourceEntry, type TemplateEntry } from './entries.js';
 import { derive } from './lists.js';
 import { throughLayers } from './middleware.js';
-import { normalizeUri, UriTemplate, type UriVariables, type Variables } from './uri-template.js';
+import {
+  normalizeUri,
+  plainestUri,
+  UnfitQuery,
+  UriTemplate,
+  type UriVariables,
+  type Variables,
+} from './uri-template.js';
 
 export interface ResourceOptions<Uri extends string = string, Vars = Record<string, unknown>> extends ItemOptions {
   /** Default: the URI. */
@@ -50,15 +58,14 @@ export function defineResource(
   const hints = toCacheHints(options.cache, where);
 
   async function read(asked: string, variables: Variables, call: Call): Promise<object> {
-    try {
-      const value = await handler(variables, call.context);
-      if (value === undefined) throw notFound(asked, call);
-      const result = await toResourceResult(value, asked, mimeType);
-      // What depends on the user's answers must not be served from a cache.
-      return { ...(call.questions ? UNCACHED : hints), ...result, ...(base.scopes && { cacheScope: 'private' }) };
-    } catch (error) {
-      throw (error as { code?: unknown } | undefined)?.code === 'ENOENT' ? notFound(asked, call) : error;
-    }
+    const value = await handler(variables, call.context);
+    if (value === undefined) throw notFound(asked, call);
+    if (isError(value)) throw value;
+    const result = isResourceResult(value)
+      ? (toJson(value, 'resource', call.withhold) as ReadResourceResult)
+      : await toResourceResult(value, asked, mimeType, call.withhold);
+    // What depends on the user's answers must not be served from a cache.
+    return { ...(call.questions ? UNCACHED : hints), ...result, ...(base.scopes && { cacheScope: 'private' }) };
   }
 
   if (!isTemplate)
@@ -91,15 +98,22 @@ function parseTemplate(uri: string, where: string): UriTemplate {
 
 const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml|toml|javascript)\b/;
 
-export async function toResourceResult(value: unknown, uri: string, type?: string): Promise<ReadResourceResult> {
-  if (isObject(value) && Array.isArray(value.contents) && value.contents.every(isResourceContents)) {
-    const wireKeys = Object.keys(value).every((key) => /^(contents|_meta|ttlMs|cacheScope)$/.test(key));
-    if (wireKeys) return toJson(value, 'resource') as ReadResourceResult;
-  }
+/** Whether a value is a wire result, and not data. One that `isDerived` from a result may have further keys. */
+export function isResourceResult(value: unknown, isDerived = false): boolean {
+  if (!isObject(value) || !Array.isArray(value.contents) || !value.contents.every(isResourceContents)) return false;
+  return isDerived || Object.keys(value).every((key) => /^(contents|_meta|ttlMs|cacheScope)$/.test(key));
+}
+
+export async function toResourceResult(
+  value: unknown,
+  uri: string,
+  type?: string,
+  withhold?: Withhold,
+): Promise<ReadResourceResult> {
   if (value instanceof Blob) return toResourceResult(await value.arrayBuffer(), uri, type ?? (value.type || undefined));
   if (typeof value === 'string') return { contents: [{ uri, mimeType: type ?? 'text/plain', text: value }] };
   if (!isBytes(value))
-    return toResourceResult(JSON.stringify(toJson(value, 'resource')), uri, type ?? 'application/json');
+    return toResourceResult(JSON.stringify(toJson(value, 'resource', withhold)), uri, type ?? 'application/json');
   const mimeType = type ?? 'application/octet-stream';
   const text = TEXT_TYPE.test(mimeType) ? new TextDecoder().decode(value) : undefined;
   // Text that is not UTF-8 travels as its bytes, so nothing is lost.
@@ -124,11 +138,43 @@ function findResource(uri: string, { core }: Call): [ResourceEntry | TemplateEnt
   const { resource, template } = core.catalogue.shelves;
   const fixed = resource.entries.get(normal);
   if (fixed) return [fixed, {}];
+  let unfit: UnfitQuery | undefined;
   for (const entry of derive(template, 'by prefix', () => indexByPrefix(template.entries.values()))(normal)) {
-    const variables = entry.template.match(normal);
-    if (variables) return [entry, variables];
+    try {
+      const variables = entry.template.match(normal);
+      if (variables) return [entry, variables];
+    } catch (error) {
+      // A later template may take that query.
+      if (!(error instanceof UnfitQuery)) throw error;
+      unfit ??= error;
+    }
   }
+  if (unfit) throw unfit;
   return undefined;
+}
+
+/** The same for middleware, which is shown the request before anything is refused. */
+function guessResource(call: Call): ReturnType<typeof findResource> {
+  try {
+    return findResource(checkUri(call.params.uri), call);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Gives `ctx.name`. A guard that compares with one spelling of a URI must not be passed by another. */
+export function resourceSubject(call: Call): string | undefined {
+  const { uri } = call.params;
+  if (typeof uri !== 'string') return undefined;
+  const fixed = call.core.catalogue.shelves.resource.entries.get(normalizeUri(uri));
+  if (fixed) return fixed.listing.uri as string;
+  // To a variable that takes a whole path, an escaped slash is a slash.
+  return plainestUri(uri, /%2f/i.test(uri) && guessResource(call)?.[0].key.includes('{+'));
+}
+
+/** Shows middleware the variables that a template's handler gets, as the request's `arguments`. */
+export function showVariables(call: Call): void {
+  call.params.arguments = guessResource(call)?.[1] ?? {};
 }
 
 /** Gives the templates whose literal start fits a URI, in their order, without looking at the others. */
@@ -149,6 +195,7 @@ function indexByPrefix(entries: Iterable<TemplateEntry>): (uri: string) => Templ
 export function readResource(call: Call): Eventually<object> {
   const uri = checkUri(call.params.uri);
   const [entry, variables = {}] = findResource(uri, call) ?? [];
+  call.params.arguments = variables;
   if (entry) return throughLayers(entry, call, () => entry.read(uri, variables, call));
   return askInTurn(
     [...call.core.catalogue.shelves.template.entries.values()].filter(({ lastResort }) => lastResort),

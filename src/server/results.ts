@@ -2,8 +2,10 @@ import type { ContentBlock } from '@modelcontextprotocol/client';
 import { downgradeBlock } from '../protocol/downgrade.js';
 import { ToolError } from '../protocol/errors.js';
 import { andThen, type Eventually } from '../protocol/eventually.js';
-import { isObject, type JsonObject, toJson } from '../protocol/json.js';
+import { isObject, type JsonObject, sortedJson } from '../protocol/json.js';
+import { parse } from '../protocol/jsonrpc.js';
 import type { Revision } from '../protocol/revisions.js';
+import { toJson, type Withhold } from '../protocol/sendable.js';
 import type { CompiledSchema } from '../schema/schema.js';
 import { CombinedResult, isBlock, isMadeBlock, toBlock } from './content.js';
 
@@ -21,37 +23,41 @@ export function errorResult(text: string): ToolResult {
   return { content: [{ type: 'text', text }], isError: true };
 }
 
-/** Turns whatever a handler returned into a result. */
-export function toToolResult(value: unknown): ToolResult {
+/** Turns whatever a handler returned into a result. A value that `isDerived` from a result may have further keys. */
+export function toToolResult(value: unknown, withhold?: Withhold, isDerived = false): ToolResult {
   if (typeof value === 'string') return completeForHosts({ content: [{ type: 'text', text: value }] });
   if (value === undefined) return { content: [] };
-  const explicit = typeof value === 'object' && value !== null ? explicitResult(value) : undefined;
-  return explicit ? completeForHosts(explicit) : dataResult(toJson(value, 'result'), false);
+  const explicit = explicitResult(value, withhold, isDerived);
+  return explicit ? completeForHosts(explicit) : dataResult(toJson(value, 'result', withhold), false);
 }
 
 /** The same for a tool with an `output` schema: what is sent is the value that the schema parsed. */
-export function toCheckedResult(value: unknown, output: CompiledSchema, tool: string): Eventually<ToolResult> {
+export function toCheckedResult(
+  value: unknown,
+  output: CompiledSchema,
+  tool: string,
+  withhold: Withhold | undefined,
+): Eventually<ToolResult> {
   const combined = value instanceof CombinedResult;
-  const explicit = typeof value === 'object' && value !== null ? explicitResult(value) : undefined;
+  const explicit = combined ? undefined : explicitResult(value, withhold, false);
   if (explicit?.isError) return completeForHosts(explicit);
-  // An output that has a `content` field of its own can look like a wire result.
-  const wire = explicit && !combined && explicit.structuredContent !== undefined ? explicit : undefined;
+  const wire = explicit?.structuredContent !== undefined ? explicit : undefined;
   let data = combined ? value.parts.data : wire ? (value as ToolResult).structuredContent : value;
   if (wire && !output.isObject && isObject(data) && 'result' in data) data = data.result;
-  return andThen(output.check(data), (checked) => {
-    if (checked.issues) {
-      throw new ToolError(
-        `The tool "${tool}" ran, but its result does not match its output schema:\n- ${checked.lines.join('\n- ')}`,
-      );
-    }
-    const sent = dataResult(toJson(checked.value, 'result'), !output.isObject);
-    if (wire)
-      return {
-        ...wire,
-        content: wire.content.length ? wire.content : sent.content,
-        structuredContent: sent.structuredContent,
-      };
-    return combined ? combine(value, sent) : sent;
+  const mismatch = (lines: string[]): ToolError =>
+    new ToolError(`The tool "${tool}" ran, but its result does not match its output schema:\n- ${lines.join('\n- ')}`);
+  // Content would pass for data whose every key the output lacks, unless the output has such a field of its own.
+  if (explicit && !wire && output.isObject && !output.json.properties?.content && !output.json.anyOf)
+    throw mismatch(['It is content with no data. Return the data, or result({ data, content }).']);
+  return andThen(output.check(output.needsJson ? toJson(data, 'result', withhold) : data), (checked) => {
+    if (checked.issues) throw mismatch(checked.lines);
+    const parsed = output.needsJson ? checked.value : toJson(checked.value, 'result', withhold);
+    const sent = dataResult(parsed, !output.isObject);
+    if (!wire) return combined ? combine(value, sent, withhold) : sent;
+    const content = wire.content.some(({ type }) => type === 'text')
+      ? wire.content
+      : [...sent.content, ...wire.content];
+    return { ...wire, content, structuredContent: sent.structuredContent };
   });
 }
 
@@ -63,29 +69,37 @@ function dataResult(data: unknown, wrap: boolean): ToolResult {
 }
 
 /** The result of a value that spells out its own content, or `undefined` for plain data. */
-function explicitResult(value: object): ToolResult | undefined {
+function explicitResult(value: unknown, withhold: Withhold | undefined, isDerived: boolean): ToolResult | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
   if (Array.isArray(value)) {
     const blocks = value.every((part) => typeof part === 'string' || isMadeBlock(part)) && value.some(isMadeBlock);
     return blocks ? { content: value.map(toBlock) } : undefined;
   }
   if (value instanceof CombinedResult) {
     const { data } = value.parts;
-    return combine(value, data === undefined ? { content: [] } : dataResult(toJson(data, 'result'), false));
+    const sent = data === undefined ? { content: [] } : dataResult(toJson(data, 'result', withhold), false);
+    return combine(value, sent, withhold);
   }
   if (isMadeBlock(value)) return { content: [value] };
-  const { content } = value as JsonObject;
-  const exact =
-    Array.isArray(content) && content.every(isBlock) && Object.keys(value).every((key) => WIRE_KEYS.has(key));
-  if (!exact) return undefined;
-  const { resultType: _, ...wire } = toJson(value, 'result') as ToolResult & { resultType?: string };
-  return wire;
+  const { content, isError, structuredContent } = value as JsonObject;
+  if (content === undefined) return undefined;
+  const hasWireKeys = (): boolean => Object.keys(value).every((key) => WIRE_KEYS.has(key));
+  const hasBlocks = Array.isArray(content) && content.every(isBlock);
+  const isWire = hasBlocks
+    ? isDerived || isError === true || structuredContent !== undefined || hasWireKeys()
+    : isError === true && (isDerived || hasWireKeys());
+  if (!isWire) return undefined;
+  const { resultType: _, ...wire } = toJson(value, 'result', withhold) as ToolResult & { resultType?: string };
+  // A failure whose content is malformed is still a failure.
+  return hasBlocks ? wire : { ...wire, content: dataResult(wire.content, false).content };
 }
 
-function combine({ parts: { text, content = [], meta } }: CombinedResult, data: ToolResult): ToolResult {
+function combine({ parts }: CombinedResult, data: ToolResult, withhold: Withhold | undefined): ToolResult {
+  const { text, content = [], meta } = parts;
   return {
     content: [...(text === undefined ? [] : [toBlock(text)]), ...data.content, ...content.map(toBlock)],
     structuredContent: data.structuredContent,
-    _meta: toJson(meta, 'meta') as JsonObject | undefined,
+    _meta: toJson(meta, 'meta', withhold) as JsonObject | undefined,
   };
 }
 
@@ -98,12 +112,25 @@ function completeForHosts(sent: ToolResult): ToolResult {
     // Gemini CLI would take this text for `structuredContent`, and then refuse it for not being an object.
     return { ...sent, structuredContent: { result: textOf(sent) } };
   }
+  // Clients would check it against the output schema.
+  if (sent.isError) return asText(sent);
+  if (isObject(structuredContent) && content.some((block) => block.type === 'text')) return sent;
   const data = dataResult(structuredContent, false);
   return {
     ...sent,
     content: content.some((block) => block.type === 'text') ? content : [...data.content, ...content],
-    structuredContent: sent.isError ? undefined : data.structuredContent,
+    structuredContent: data.structuredContent,
   };
+}
+
+/** The result with its structured half as text, unless the text has it already. */
+function asText({ structuredContent: data, ...sent }: ToolResult): ToolResult {
+  if (data === undefined) return sent;
+  const inner = isObject(data) && Object.keys(data).length === 1 && 'result' in data ? data.result : data;
+  const forms = [sortedJson(data), sortedJson(inner)];
+  const hasIt = (text: string): boolean => text === inner || forms.includes(sortedJson(parse(text)));
+  if (inner === textOf(sent) || sent.content.some((block) => block.type === 'text' && hasIt(block.text))) return sent;
+  return { ...sent, content: [...sent.content, ...dataResult(data, false).content] };
 }
 
 export function textOf({ content }: Pick<ToolResult, 'content'>): string {
@@ -127,5 +154,5 @@ function isJsonButNoObject(text: string): boolean {
 export function downgradeResult(sent: ToolResult, revision: Revision): ToolResult {
   if (revision.icons) return sent;
   const content = sent.content.map((block) => downgradeBlock(block, revision));
-  return revision.structured ? { ...sent, content } : { ...sent, content, structuredContent: undefined };
+  return revision.structured ? { ...sent, content } : asText({ ...sent, content });
 }

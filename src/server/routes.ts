@@ -2,19 +2,29 @@ import type { GetPromptResult, ReadResourceResult } from '@modelcontextprotocol/
 import { downgrade, downgradeBlock } from '../protocol/downgrade.js';
 import { invalidParams } from '../protocol/errors.js';
 import { andThen, type Eventually } from '../protocol/eventually.js';
-import { isObject, type JsonObject } from '../protocol/json.js';
+import type { JsonObject } from '../protocol/json.js';
 import { closest } from '../protocol/options.js';
 import { checkLogLevel, META } from '../protocol/peer.js';
 import { REVISION_NAMES, type Revision } from '../protocol/revisions.js';
+import { toJson } from '../protocol/sendable.js';
+import { argumentsFor, judgeArguments } from './arguments.js';
 import { UNCACHED } from './cache-hints.js';
 import { Call } from './call.js';
 import { complete, completionSubject } from './completions.js';
 import type { Core } from './core.js';
-import type { Kind } from './entries.js';
+import type { Kind, ToolEntry } from './entries.js';
 import { derive, list } from './lists.js';
 import { throughLayers } from './middleware.js';
 import { toPromptResult } from './prompts.js';
-import { checkSubscribable, checkUri, readResource, toResourceResult } from './resources.js';
+import {
+  checkSubscribable,
+  checkUri,
+  isResourceResult,
+  readResource,
+  resourceSubject,
+  showVariables,
+  toResourceResult,
+} from './resources.js';
 import { downgradeResult, toToolResult } from './results.js';
 import { listen } from './subscriptions.js';
 import { TASK_ROUTES } from './tasks/routes.js';
@@ -33,8 +43,12 @@ export interface Route {
   redirect?(params: JsonObject, core: Core): JsonObject | undefined;
   /** Gives `ctx.name`. */
   subject?(call: Call): unknown;
-  /** Makes a result of what a middleware returned. */
-  adopt?(value: unknown, call: Call): Eventually<object>;
+  /** Whether the request only follows work that is under way, and starts none. */
+  follows?(call: Call): boolean | undefined;
+  /** What has to be done before the first middleware, so that it sees what the handler will. */
+  prepare?(call: Call): Eventually<void>;
+  /** Makes a result of what a middleware returned. `calledNext` tells whether that may be a changed result. */
+  adopt?(value: unknown, call: Call, calledNext: boolean): Eventually<object>;
   /** Removes from a result what the revision does not define. */
   downgrade?(result: never, revision: Revision): object;
 }
@@ -68,24 +82,21 @@ function invoke(kind: 'tool' | 'prompt', call: Call): Eventually<object> {
         : undefined;
     throw invalidParams(`There is no ${kind} "${name}".${meant ? ` Did you mean "${meant}"?` : ''}`);
   }
-  if (entry.layers.length === 0 && !entry.scopes) return entry.run(argumentsOf(call), call);
-  return throughLayers(entry, call, () => entry.run(argumentsOf(call), call));
+  const run = (): Eventually<object> => andThen(argumentsFor(entry, call), (input) => entry.run(input, call));
+  if (entry.layers.length === 0 && !entry.scopes) return run();
+  return andThen(call.judgement ? undefined : prepare(kind, call), () => throughLayers(entry, call, run));
 }
 
-/** A string passes, as argument repair can read one that holds an object. */
-function argumentsOf({ params }: Call): unknown {
-  const args = params.arguments ?? {};
-  if (isObject(args) || typeof args === 'string') return args;
-  throw invalidParams('params.arguments must be an object.');
+/** No schema is run for a caller who lacks the scopes, since it may hold the author's code. */
+function prepare(kind: 'tool' | 'prompt', call: Call): Eventually<void> {
+  const entry = call.core.catalogue.shelves[kind].entries.get(call.params.name as string);
+  if (entry && (entry.scopes ?? []).every((scope) => call.hasScope(scope))) return judgeArguments(entry, call);
 }
+
+const toolOf = ({ params, core }: Pick<Call, 'params' | 'core'>): ToolEntry | undefined =>
+  core.catalogue.shelves.tool.entries.get(params.name as string);
 
 const byName = ({ params }: Call): unknown => params.name;
-
-const byUri = ({ params: { uri }, core }: Call): unknown =>
-  // A guard that compares with the URI as registered must not be passed by another spelling of it.
-  typeof uri === 'string'
-    ? (core.catalogue.shelves.resource.entries.get(normalizeUri(uri))?.listing.uri ?? uri)
-    : undefined;
 
 const listing = (kind: Kind): Route => ({
   run: (call) => list(kind, call),
@@ -96,7 +107,7 @@ const listing = (kind: Kind): Route => ({
 function setting(read: (call: Call) => [setting: string, value: string | undefined]): Route {
   return {
     stateless: false,
-    subject: byUri,
+    subject: resourceSubject,
     run(call) {
       const [name, value] = read(call);
       call.connection.applySetting(name, value);
@@ -112,35 +123,38 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
     'tools/call': {
       asks: true,
       failsAsResult: true,
-      subject: ({ params, core }) =>
-        core.catalogue.shelves.tool.entries.get(params.name as string)?.companionOf ?? params.name,
-      redirect: (params, core) =>
-        core.catalogue.shelves.tool.entries.get(params.name as string)?.redirect?.(params, core),
+      subject: (call) => toolOf(call)?.companionOf ?? call.params.name,
+      redirect: (params, core) => toolOf({ params, core })?.redirect?.(params, core),
+      follows: (call) => toolOf(call)?.follows,
+      prepare: (call) => prepare('tool', call),
       run: (call) => invoke('tool', call),
-      adopt: toToolResult,
+      adopt: (value, call, calledNext) => toToolResult(value, call.withhold, calledNext),
       downgrade: downgradeResult,
     },
     'prompts/get': {
       asks: true,
       subject: byName,
+      prepare: (call) => prepare('prompt', call),
       run: (call) => invoke('prompt', call),
       adopt: toPromptResult,
       downgrade: (result: GetPromptResult, revision) => ({
         ...result,
-        messages: result.messages.map(({ role, content }) => ({ role, content: downgradeBlock(content, revision) })),
+        messages: result.messages.map((one) => ({ ...one, content: downgradeBlock(one.content, revision) })),
       }),
     },
     'resources/read': {
       asks: true,
-      subject: byUri,
+      subject: resourceSubject,
+      prepare: showVariables,
       run: readResource,
-      adopt: (value, call) => toResourceResult(value, checkUri(call.params.uri)),
+      adopt: (value, call, calledNext) =>
+        isResourceResult(value, calledNext)
+          ? (toJson(value, 'resource', call.withhold) as object)
+          : toResourceResult(value, checkUri(call.params.uri), undefined, call.withhold),
       downgrade(result: ReadResourceResult, revision) {
         if (revision.stateless) return { ...UNCACHED, ...result };
-        return {
-          contents: result.contents.map((contents) => downgrade('item', contents, revision)),
-          _meta: result._meta,
-        };
+        const contents = result.contents.map((one) => downgrade('item', one, revision));
+        return { ...result, contents, ttlMs: undefined, cacheScope: undefined };
       },
     },
     'tools/list': listing('tool'),
@@ -148,7 +162,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
     'resources/list': listing('resource'),
     'resources/templates/list': listing('template'),
     'completion/complete': { subject: completionSubject, run: complete },
-    'subscriptions/listen': { stateless: true, run: listen },
+    'subscriptions/listen': { stateless: true, follows: () => true, run: listen },
     'server/discover': {
       stateless: true,
       run: ({ core }) => ({
@@ -180,8 +194,8 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
 export function internalCall(
   method: 'tools/call' | 'tools/list',
   params: JsonObject,
-  { connection, peer, auth }: Pick<Call, 'connection' | 'peer' | 'auth'>,
+  { connection, peer, auth, address }: Pick<Call, 'connection' | 'peer' | 'auth' | 'address'>,
 ): Call {
-  const channel = { streams: false, auth, send() {}, reply() {}, wait() {} };
+  const channel = { streams: false, auth, address, send() {}, reply() {}, wait() {} };
   return new Call(method, ROUTES.get(method) as Route, params, peer, '', { id: 0, connection, channel, meta: {} });
 }

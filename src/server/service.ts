@@ -1,11 +1,13 @@
 import { CODES, ProtocolError } from '../protocol/errors.js';
 import { quietTimer } from '../protocol/eventually.js';
 import { LIMITS } from '../protocol/limits.js';
+import { Shares } from '../protocol/shares.js';
+import { Turns } from '../protocol/turns.js';
 import { MemoryStorage } from '../store/memory.js';
 import { SETTLING_MS, type SharedStorage, type Storage, type Store, storeDown } from '../store/store.js';
-import type { Call } from './call.js';
 import type { Core } from './core.js';
-import { type Report, reportAsText } from './report.js';
+import { Handlers } from './handlers.js';
+import { type Answered, logRequestAsJson, type Report, reportAsJson, reportAsText } from './report.js';
 import { Tasks } from './tasks/tasks.js';
 import { Waiting } from './waiting.js';
 
@@ -21,8 +23,12 @@ export class Service {
   readonly report: Report;
   /** Each ends one open `subscriptions/listen`. */
   readonly listening = new Set<() => void>();
-  readonly #running = new Set<Call>();
-  #onIdle: (() => void) | undefined;
+  readonly handlers: Handlers;
+  /** The memory of what sessions have subscribed to. */
+  readonly subscriptions = new Shares(LIMITS.subscriptionBytes, 'subscriptions');
+  /** Orders the `ctx.state.update` calls for each key. */
+  readonly updates = new Turns();
+  readonly logRequest: ((request: Answered) => void) | undefined;
   #instance: string | undefined;
   #isDown = false;
 
@@ -30,12 +36,15 @@ export class Service {
     readonly core: Core,
     /** The caller is the user who started the process, so may see any error and use any scope. */
     readonly local: boolean,
-    { store, secret, report = reportAsText }: { store?: Store; secret?: string | string[]; report?: Report } = {},
+    { store, secret, jsonLogs }: { store?: Store; secret?: string | string[]; jsonLogs?: boolean } = {},
   ) {
-    this.waiting = new Waiting(core.limits.waitingCalls);
+    const report = jsonLogs ? reportAsJson : reportAsText;
     this.report = report;
+    this.logRequest = jsonLogs ? logRequestAsJson : undefined;
+    this.waiting = new Waiting(core.limits.waitingCalls);
+    this.handlers = new Handlers(core.limits.heldBytes, report);
     this.secrets = [secret ?? []].flat();
-    this.shared = store?.open(core.info.name, this.instance, report);
+    this.shared = store?.open(core.info.name, this.instance, report, core.limits.storeBytes);
     this.storage = this.shared ?? new MemoryStorage(core.limits.storeBytes);
     this.tasks = new Tasks(this);
     this.shared?.on('up', () => {
@@ -64,35 +73,19 @@ export class Service {
     return `${this.instance}_${crypto.randomUUID()}`;
   }
 
-  started(call: Call): void {
-    this.#running.add(call);
-  }
-
-  ended(call: Call): void {
-    this.#running.delete(call);
-    if (this.#running.size === 0) this.#onIdle?.();
-  }
-
-  /** Lets running calls finish for a while. What is left after that is answered with an error, and aborted. */
+  /** Lets running handlers finish for a while. What is left after that is answered with an error, and aborted. */
   async drain(graceMs: number = LIMITS.shutdownMs): Promise<void> {
     const reason = new ProtocolError(CODES.internal, 'The server shut down before the call finished.');
     for (const finish of this.listening) finish();
     // No answer can arrive any more.
-    this.waiting.abortAll(reason);
-    if (this.#running.size > 0) {
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, graceMs);
-        this.#onIdle = () => {
-          clearTimeout(timer);
-          resolve();
-        };
-      });
-    }
-    for (const call of this.#running) {
+    this.waiting.close(reason);
+    await this.handlers.idle(graceMs);
+    for (const call of this.handlers) {
       call.fail(reason);
       call.abort(reason);
     }
-    this.waiting.abortAll(reason);
+    // For their `finally` blocks.
+    await this.handlers.idle(Math.min(graceMs, LIMITS.cleanUpMs));
     await this.tasks.close();
   }
 }

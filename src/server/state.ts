@@ -1,49 +1,125 @@
 import { ToolError } from '../protocol/errors.js';
-import { toJson } from '../protocol/json.js';
+import { type Eventually, pause } from '../protocol/eventually.js';
 import { formatBytes, LIMITS } from '../protocol/limits.js';
 import { checkCount, checkOptions } from '../protocol/options.js';
+import { toJson } from '../protocol/sendable.js';
 import type { Call } from './call.js';
+import { Writes } from './writes.js';
+
+interface StateOptions {
+  /** Default: a day. */
+  ttlMs?: number;
+}
 
 /** Values that are kept for one caller between calls. They travel as JSON. */
 export interface State {
   get<Value = unknown>(key: string): Promise<Value | undefined>;
-  /** `ttlMs` defaults to a day. Setting `undefined` deletes. */
-  set(key: string, value: unknown, options?: { ttlMs?: number }): Promise<void>;
+  /** Setting `undefined` deletes. After a `get` of the key, it fails if another call has changed the value since. */
+  set(key: string, value: unknown, options?: StateOptions): Promise<void>;
+  /** After a `get` of the key, it fails if another call has changed the value since. */
   delete(key: string): Promise<void>;
+  /**
+   * Changes a value in one step, however many calls race, and gives the new value. `change` may run more than
+   * once, so it should do nothing but work out that value.
+   */
+  update<Value>(
+    key: string,
+    change: (current: Value | undefined) => Eventually<Value>,
+    options?: StateOptions,
+  ): Promise<Value>;
 }
 
 const DAY_MS = 24 * 3600_000;
 
+const decode = (json: string | undefined): never => (json === undefined ? undefined : JSON.parse(json)) as never;
+
+function encode(key: string, value: unknown): string | undefined {
+  const json: string | undefined = JSON.stringify(toJson(value, 'value'));
+  if (key.length + (json?.length ?? 0) <= LIMITS.stateBytes) return json;
+  throw new ToolError(`A value in ctx.state holds at most ${formatBytes(LIMITS.stateBytes)}.`);
+}
+
+function ttlOf(options: StateOptions, where: string): number {
+  checkOptions(options, ['ttlMs'], where);
+  const { ttlMs = DAY_MS } = options;
+  if (!Number.isSafeInteger(ttlMs) || ttlMs < 1) checkCount(ttlMs, `${where}: ttlMs`);
+  return ttlMs;
+}
+
 export function stateOf(call: Call): State {
   const { service, sessionId } = call.connection;
-  const keyOf = (key: string): string => {
-    if (typeof key !== 'string') throw new TypeError("ctx.state's keys are strings.");
-    const owner = call.auth
+  const { storage, updates } = service;
+  const { owner } = call;
+  /** What this call takes each key to hold, if it has read it. */
+  const seen = new Map<string, string | undefined>();
+  call.writes ??= new Writes(call);
+  const { writes } = call;
+
+  function keyOf(name: string): string {
+    if (typeof name !== 'string') throw new TypeError("ctx.state's keys are strings.");
+    const holder = call.auth
       ? ['subject', call.auth.subject]
       : service.local
         ? ['local']
         : sessionId && ['session', sessionId];
-    if (!owner)
+    if (!holder)
       throw new ToolError(
         'This needs to remember things for you, and the server cannot tell its callers apart. It needs auth.',
       );
-    return `state:${JSON.stringify([...owner, key])}`;
-  };
+    return `state:${JSON.stringify([...holder, name])}`;
+  }
+
+  function set(name: string, given: unknown, options: StateOptions = {}): Promise<void> {
+    return writes.add(name, () => {
+      // Now, since the handler may go on to change the object.
+      const change = { key: keyOf(name), value: encode(name, given), ttlMs: ttlOf(options, 'ctx.state.set()'), owner };
+      return async () => {
+        if (!(await storage.write(seen.has(name) ? { ...change, ifStill: seen.get(name) } : change)))
+          throw new ToolError(
+            `"${name}" was not saved, because it has changed or expired since this call read it. Try again, one call at a time.`,
+          );
+        if (seen.has(name)) seen.set(name, change.value);
+      };
+    });
+  }
+
+  async function update(name: string, change: (current: never) => unknown, ttlMs: number): Promise<never> {
+    const key = keyOf(name);
+    for (let attempt = 1; attempt <= LIMITS.updateAttempts; attempt++) {
+      const ifStill = await storage.get(key);
+      const next = await change(decode(ifStill));
+      const value = encode(name, next);
+      // A change in place that forgets its `return` would otherwise delete the value.
+      if (value === undefined)
+        throw new TypeError(
+          'The function given to ctx.state.update() must return the new value. To delete, use delete().',
+        );
+      if (await storage.write({ key, value, ttlMs, owner, ifStill })) {
+        // What the call read earlier is out of date if others wrote in between, and a `set` from it must still fail.
+        if (seen.has(name) && seen.get(name) === ifStill) seen.set(name, value);
+        return decode(value);
+      }
+      await pause(Math.random() * Math.min(2 * attempt, 50));
+    }
+    throw new ToolError(`"${name}" was not saved, because other calls kept changing it. Try again.`);
+  }
+
   return {
-    async get(key) {
-      const json = await service.storage.get(keyOf(key));
-      return json === undefined ? undefined : JSON.parse(json);
+    async get(name) {
+      const key = keyOf(name);
+      await writes.of(name);
+      const json = await storage.get(key);
+      seen.set(name, json);
+      return decode(json);
     },
-    async set(key, value, options = {}) {
-      checkOptions(options, ['ttlMs'], 'ctx.state.set()');
-      const { ttlMs = DAY_MS } = options;
-      if (!Number.isSafeInteger(ttlMs) || ttlMs < 1) checkCount(ttlMs, 'ctx.state.set(): ttlMs');
-      const json = JSON.stringify(toJson(value, 'value'));
-      if (json === undefined) return service.storage.delete(keyOf(key));
-      if (key.length + json.length > LIMITS.stateBytes)
-        throw new ToolError(`A value in ctx.state holds at most ${formatBytes(LIMITS.stateBytes)}.`);
-      return service.storage.set(keyOf(key), json, ttlMs);
-    },
-    delete: async (key) => service.storage.delete(keyOf(key)),
+    set,
+    delete: (name) => set(name, undefined),
+    update: (name, change, options = {}) =>
+      writes.add(name, () => {
+        if (typeof change !== 'function') throw new TypeError('Write ctx.state.update(key, (current) => next).');
+        const ttlMs = ttlOf(options, 'ctx.state.update()');
+        // The store decides who wins. Taking turns in this process only spares the losers' work.
+        return () => updates.run(keyOf(name), () => update(name, change, ttlMs));
+      }),
   };
 }

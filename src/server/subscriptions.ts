@@ -33,21 +33,26 @@ export class Subscription {
     this.changes.on(list, this.#tell);
   }
 
-  addResource(given: unknown): void {
+  /** Tells whether it is new. */
+  addResource(given: unknown): boolean {
     const uri = checkUri(given);
     const topic: Topic = `uri:${normalizeUri(uri)}`;
-    if (this.#topics.has(topic)) return;
+    if (this.#topics.has(topic)) return false;
     if (this.#uris >= LIMITS.subscriptions)
       throw invalidParams(`A client can subscribe to at most ${LIMITS.subscriptions} resources.`);
     this.#uris++;
     this.#topics.set(topic, uri);
     this.changes.on(topic, this.#tell);
+    return true;
   }
 
-  removeResource(given: unknown): void {
+  /** Tells whether it was there. */
+  removeResource(given: unknown): boolean {
     const topic: Topic = `uri:${normalizeUri(checkUri(given))}`;
-    if (this.#topics.delete(topic)) this.#uris--;
+    if (!this.#topics.delete(topic)) return false;
+    this.#uris--;
     this.changes.off(topic, this.#tell);
+    return true;
   }
 
   end(): void {

@@ -2,6 +2,7 @@ import type { ToolAnnotations } from '@modelcontextprotocol/client';
 import { ToolError } from '../protocol/errors.js';
 import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
 import { checkCount, checkOptions } from '../protocol/options.js';
+import { isError } from '../protocol/sendable.js';
 import { wrapInObject } from '../schema/host-safe.js';
 import { type Accepted, CompiledSchema, compileArguments, type Parsed, type Schema } from '../schema/schema.js';
 import type { Call } from './call.js';
@@ -67,24 +68,16 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     throw new TypeError(
       `${where}: annotations.${notBoolean[0]} must be ${notBoolean[0] === 'title' ? 'a string' : 'true or false'}.`,
     );
-  const input = options.input === undefined ? undefined : compileArguments(options.input, `${where}: its input`);
+  const input = compileArguments(options.input, `${where}: its input`);
   const output =
     options.output === undefined ? undefined : new CompiledSchema(options.output, 'output', `${where}: its output`);
-  const inputSchema = input?.json ?? { type: 'object', properties: {} };
+  const inputSchema = input.json;
   const outputSchema = output && (output.isObject ? output.json : wrapInObject(output.json, 'result'));
-  const finish = output ? (value: unknown) => toCheckedResult(value, output, name) : toToolResult;
   const { app, page } = options;
   if (app !== undefined && typeof app?.[EXTEND] !== 'function')
     throw new TypeError(`${where} needs an App from 'tsugite/apps' as its app.`);
   if (page !== undefined && (!app || typeof page !== 'function'))
     throw new TypeError(`${where}: page is a function of the input, and needs an app.`);
-
-  function parse(args: unknown, call: Call): Eventually<unknown> {
-    return andThen(input ? input.check(args) : { value: {} }, (checked) => {
-      if (!checked.issues) return checked.value;
-      throw new ToolError(`Invalid arguments for "${call.params.name}":\n- ${checked.lines.join('\n- ')}`);
-    });
-  }
 
   const { replay, timeoutMs } = options;
   const task = options.task ? checkTaskOptions(options.task, where) : undefined;
@@ -94,12 +87,12 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
 
   function handle(parsed: unknown, call: Call, observe: Parameters<ToolEntry['run']>[2]): Eventually<object> {
     if (call.aborted) throw call.signal.reason;
-    let returned = handler(parsed as Arguments<Schema>, call.context);
+    let returned = handler(parsed as Arguments<Schema>, call.contextAs(name));
     if (timeoutMs !== undefined && isLater(returned)) returned = withTimeout(returned, timeoutMs, call);
-    if (!observe) return andThen(returned, finish);
     return andThen(returned, (value) => {
-      observe(parsed, value);
-      return finish(value);
+      if (isError(value)) throw value;
+      observe?.(parsed, value);
+      return output ? toCheckedResult(value, output, name, call.withhold) : toToolResult(value, call.withhold);
     });
   }
 
@@ -123,8 +116,8 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     headers: findHeaderParameters(inputSchema, where),
     replays: replay,
     expand: app || task ? expand : undefined,
-    parse,
-    run: (args, call, observe) => andThen(parse(args, call), (parsed) => begin(parsed, call, observe)),
+    check: (args) => input.check(args),
+    run: begin,
   };
 }
 
@@ -134,6 +127,8 @@ function withTimeout<T>(work: PromiseLike<T>, ms: number, call: Call): Promise<T
       const reason = new ToolError(
         `"${call.params.name}" was stopped after ${ms / 1000} s. Its work may be partly done.`,
       );
+      // A rerun tool's handler is left suspended for good when its round ends.
+      if (!call.replay) call.connection.service.handlers.linger(call, work);
       reject(reason);
       call.abort(reason);
     }, ms);

@@ -1,4 +1,4 @@
-import { invalidParams } from '../protocol/errors.js';
+import { CODES, invalidParams, ProtocolError } from '../protocol/errors.js';
 
 export type Variables = Record<string, string | string[] | undefined>;
 
@@ -55,6 +55,17 @@ export function normalizeUri(uri: string): string {
   );
 }
 
+/** A URI with no escape for a character that never needs one, and with `slashes` none for a slash. */
+export function plainestUri(uri: string, slashes = false): string {
+  return uri.replace(/%[2-7][\da-f]/gi, (escaped) => {
+    const char = decodeURIComponent(escaped);
+    return /[\w.~-]/.test(char) || (slashes && char === '/') ? char : escaped;
+  });
+}
+
+/** A URI has a template's path, with a query that the template would lose a part of. */
+export class UnfitQuery extends ProtocolError {}
+
 /** An RFC 6570 template, read backwards: from a URI to its variables, in time linear in the URI. */
 export class UriTemplate {
   readonly names: string[] = [];
@@ -107,11 +118,25 @@ export class UriTemplate {
       if (typeof wanted !== 'string') values.push([wanted, given]);
     }
     if (values.some(([slot, texts]) => texts.some((text) => text.length > slot.longest))) return undefined;
+    this.#checkQuery(pairs.map(([name = '']) => name).filter(Boolean));
     return Object.fromEntries(
       values
         .filter(([slot, texts]) => slot.exploded || texts.length > 0)
         .map(([slot, texts]) => [slot.name, slot.exploded ? texts : texts[0]]),
     );
+  }
+
+  #checkQuery(names: readonly string[]): void {
+    const seen = new Set<string>();
+    for (const name of names) {
+      const wanted = this.#query.get(name);
+      const known = [...this.#query.keys()].join(', ');
+      if (wanted === undefined)
+        throw new UnfitQuery(CODES.invalidParams, `The URI has the unknown parameter "${name}". It takes ${known}.`);
+      if (seen.has(name) && (typeof wanted === 'string' || !wanted.exploded))
+        throw new UnfitQuery(CODES.invalidParams, `The URI has the parameter "${name}" twice. It takes one value.`);
+      seen.add(name);
+    }
   }
 
   /** A variable ends where an optional one that follows it begins, or it would swallow that one. */

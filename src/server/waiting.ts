@@ -1,14 +1,18 @@
 import { invalidParams, type ProtocolError, ToolError } from '../protocol/errors.js';
-import { isObject, type JsonObject } from '../protocol/json.js';
+import { isObject, type JsonObject, sortedJson } from '../protocol/json.js';
 import { parse, type Request } from '../protocol/jsonrpc.js';
+import { type Owner, Shares } from '../protocol/shares.js';
 import type { Call, Round } from './call.js';
 import type { Questions } from './questions.js';
 
 /** What a retry must repeat. Keys are sorted, as a client may write them in another order. */
-export function fingerprint(method: string, { name, uri, arguments: args }: JsonObject = {}): string {
-  return JSON.stringify([method, name, uri, args ?? {}], (_, value: unknown) =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
-  );
+function fingerprint(method: string, { name, uri, arguments: args }: JsonObject = {}): string {
+  return sortedJson([method, name ?? null, uri ?? null, args ?? {}]);
+}
+
+/** That of a call's request as it came. It is worked out when needed, since it is as long as the request. */
+export function fingerprintOf({ method, text }: Call): string {
+  return fingerprint(method, (parse(text) as Request).params);
 }
 
 export function unknownState(): ProtocolError {
@@ -17,51 +21,58 @@ export function unknownState(): ProtocolError {
 
 /** The handlers that wait for an answer, and the `requestState` by which a retry finds its own. */
 export class Waiting {
-  readonly #all = new Set<Questions>();
-  readonly #byState = new Map<string, { questions: Questions; subject: string | undefined; fingerprint: string }>();
+  readonly #all = new Map<Questions, Owner>();
+  readonly #byState = new Map<string, Call>();
+  readonly #shares: Shares;
+  #closed: Error | undefined;
 
-  constructor(readonly most: number) {}
+  constructor(most: number) {
+    this.#shares = new Shares(most, `calls that wait for an answer (limits.waitingCalls, ${most})`);
+  }
 
-  admit(questions: Questions): void {
-    if (this.#all.size >= this.most && !this.#all.has(questions)) {
-      throw new ToolError(
-        `${this.most} calls are already waiting for an answer (limits.waitingCalls). Try again later.`,
-      );
-    }
-    this.#all.add(questions);
+  admit(questions: Questions, owner: Owner): void {
+    if (this.#closed) throw this.#closed;
+    if (this.#all.has(questions)) return;
+    const refusal = this.#shares.refusal(owner, 1);
+    if (refusal) throw new ToolError(`${refusal} Try again when some are answered.`);
+    this.#shares.add(owner, 1);
+    this.#all.set(questions, owner);
   }
 
   release(questions: Questions, state: string | undefined): void {
+    if (this.#all.has(questions)) this.#shares.add(this.#all.get(questions), -1);
     this.#all.delete(questions);
     if (state !== undefined) this.#byState.delete(state);
   }
 
   /** Gives the state that resumes this call, once. */
-  suspend(questions: Questions, call: Call): string {
+  suspend(call: Call): string {
     const state = call.connection.service.mintId();
-    this.#byState.set(state, {
-      questions,
-      subject: call.auth?.subject,
-      fingerprint: fingerprint(call.method, (parse(call.text) as Request).params),
-    });
+    this.#byState.set(state, call);
     return state;
   }
 
   /** Hands a retry to its handler. A retry that does not match leaves the state usable by the one that does. */
   resume(method: string, params: JsonObject, round: Round): void {
     const state = params.requestState as string;
-    const suspended = this.#byState.get(state);
-    if (!suspended || suspended.subject !== round.channel.auth?.subject) throw unknownState();
-    if (suspended.fingerprint !== fingerprint(method, params)) {
+    const call = this.#byState.get(state);
+    if (!call || call.auth?.subject !== round.channel.auth?.subject) throw unknownState();
+    if (fingerprintOf(call) !== fingerprint(method, params)) {
       throw invalidParams(
         'The requestState belongs to another request. Repeat the same arguments, or call again without it.',
       );
     }
     this.#byState.delete(state);
-    suspended.questions.resume(round, isObject(params.inputResponses) ? params.inputResponses : {});
+    call.questions?.resume(round, isObject(params.inputResponses) ? params.inputResponses : {});
   }
 
   abortAll(reason: Error): void {
-    for (const questions of this.#all) questions.abort(reason);
+    for (const questions of this.#all.keys()) questions.abort(reason);
+  }
+
+  /** Fails the questions that are open, and all that are asked from now on. */
+  close(reason: Error): void {
+    this.#closed = reason;
+    this.abortAll(reason);
   }
 }

@@ -1,6 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { ToolError } from '../protocol/errors.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
+import { withoutHostKeys } from '../schema/keys.js';
 import { readJson } from '../schema/repair.js';
 import type { Call } from '../server/call.js';
 import { type AnyServer, CORE, type Core, coreOf } from '../server/core.js';
@@ -54,8 +55,8 @@ export function withSearch(server: AnyServer): McpServer {
   );
   catalogue.add({
     ...searching,
-    async run(args: unknown, call: Call) {
-      const { query, limit = 5 } = (await searching.parse(args, call)) as { query: string; limit?: number };
+    async run(input: unknown, call: Call) {
+      const { query, limit = 5 } = input as { query: string; limit?: number };
       const tools = (await visible(await find(query, group, call.core), call))
         .slice(0, limit)
         .map(({ name, description, inputSchema, annotations }) => ({
@@ -90,6 +91,9 @@ function caller(name: string, description: string, group: object, readOnly: bool
     redirect(params, core) {
       const args = typeof params.arguments === 'string' ? readJson(params.arguments) : params.arguments;
       if (!isObject(args)) return undefined;
+      // The tool itself refuses any other key, which would be lost on the way.
+      const isOwn = (key: string): boolean => Object.hasOwn(CALL_INPUT.properties, key);
+      if (!Object.keys(withoutHostKeys(args, isOwn)).every(isOwn)) return undefined;
       const target = core.catalogue.shelves.tool.entries.get(args.name as string);
       if (target?.group !== group || (readOnly && !isReadOnly(target.listing.annotations as Tool['annotations'])))
         return undefined;

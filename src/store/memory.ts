@@ -1,60 +1,70 @@
-import { ToolError } from '../protocol/errors.js';
-import { formatBytes } from '../protocol/limits.js';
-import type { Storage } from './store.js';
+import { type Owner, Shares } from '../protocol/shares.js';
+import { type Change, type Storage, storeFull, storeRoom } from './store.js';
 
 /** About what an entry costs besides its text. */
 const OVERHEAD = 128;
 const SWEEP_MS = 1000;
+/** Longer values are kept as bytes, outside the heap, which is often far smaller than the machine's memory. */
+const LONG = 1024;
+
+interface Entry {
+  readonly value: string | Uint8Array;
+  readonly size: number;
+  readonly owner: Owner;
+  readonly until: number;
+}
 
 /** The default store. When it is full it refuses, and never drops what has not expired. */
 export class MemoryStorage implements Storage {
-  readonly #entries = new Map<string, { value: string; until: number }>();
-  #size = 0;
+  readonly #entries = new Map<string, Entry>();
+  readonly #shares: Shares;
   #sweepAtSize = 0;
   #sweptAt = 0;
 
-  constructor(readonly limit: number) {}
+  constructor(limit: number) {
+    this.#shares = new Shares(limit, storeRoom(limit));
+  }
 
   async get(key: string): Promise<string | undefined> {
     return this.#read(key);
   }
 
-  async set(key: string, value: string, ttlMs: number): Promise<void> {
-    this.#write(key, value, ttlMs);
-  }
-
-  async add(key: string, value: string, ttlMs: number): Promise<boolean> {
-    if (this.#read(key) !== undefined) return false;
-    this.#write(key, value, ttlMs);
+  async write(change: Change): Promise<boolean> {
+    const { key, value: text, ttlMs, owner } = change;
+    if ('ifStill' in change && this.#read(key) !== change.ifStill) return false;
+    if (text === undefined) {
+      this.#remove(key);
+      return true;
+    }
+    const value = text.length > LONG ? new TextEncoder().encode(text) : text;
+    const size = key.length + value.length + OVERHEAD;
+    const refusal = (): string | undefined => this.#shares.refusal(owner, size - (this.#entries.get(key)?.size ?? 0));
+    if (this.#shares.used + size > this.#sweepAtSize || refusal()) this.#sweep();
+    const why = refusal();
+    if (why) throw storeFull(why);
+    this.#remove(key);
+    this.#shares.add(owner, size);
+    this.#entries.set(key, { value, size, owner, until: Date.now() + ttlMs });
     return true;
-  }
-
-  async delete(key: string): Promise<void> {
-    this.#size -= this.#sizeOf(key);
-    this.#entries.delete(key);
   }
 
   #read(key: string): string | undefined {
     const entry = this.#entries.get(key);
-    return entry && entry.until > Date.now() ? entry.value : undefined;
+    if (!entry || entry.until <= Date.now()) return undefined;
+    return typeof entry.value === 'string' ? entry.value : new TextDecoder().decode(entry.value);
   }
 
-  #sizeOf(key: string, value = this.#entries.get(key)?.value): number {
-    return value === undefined ? 0 : key.length + value.length + OVERHEAD;
+  #remove(key: string): void {
+    const entry = this.#entries.get(key);
+    if (!entry) return;
+    this.#shares.add(entry.owner, -entry.size);
+    this.#entries.delete(key);
   }
 
-  #write(key: string, value: string, ttlMs: number): void {
+  #sweep(): void {
     const now = Date.now();
-    const after = (): number => this.#size - this.#sizeOf(key) + this.#sizeOf(key, value);
-    if (after() > Math.min(this.#sweepAtSize, this.limit) && now - this.#sweptAt >= SWEEP_MS) {
-      for (const [old, { until }] of this.#entries) if (until <= now) void this.delete(old);
-      [this.#sweptAt, this.#sweepAtSize] = [now, 2 * this.#size];
-    }
-    if (after() > this.limit)
-      throw new ToolError(
-        `The server's memory store is full at ${formatBytes(this.limit)} (limits.storeBytes). Try again later.`,
-      );
-    this.#size = after();
-    this.#entries.set(key, { value, until: now + ttlMs });
+    if (now - this.#sweptAt < SWEEP_MS) return;
+    for (const [key, { until }] of this.#entries) if (until <= now) this.#remove(key);
+    [this.#sweptAt, this.#sweepAtSize] = [now, 2 * this.#shares.used];
   }
 }

@@ -1,11 +1,13 @@
 import { messageOf } from '../protocol/errors.js';
 import { importPeer } from '../protocol/optional.js';
 import { checkOptions } from '../protocol/options.js';
-import { type Message, type SharedStorage, type Store, storeDown } from './store.js';
+import { overShare } from '../protocol/shares.js';
+import { WRITE_SCRIPT } from './redis-write.js';
+import { type Change, type Message, type SharedStorage, type Store, storeDown, storeFull, storeRoom } from './store.js';
 
 const { createClient } = await importPeer(() => import('redis'), 'redis', 'redisStore()');
 
-/** The format of keys, their values and messages. A change to any needs a new number, and a way to read the old. */
+/** The format of keys, their values and messages. A change to any, other than a new kind of key, needs a new number and a way to read the old. */
 const FORMAT = 1;
 const COMMAND_MS = 2000;
 
@@ -21,8 +23,8 @@ export function redisStore(url: string, options: RedisOptions = {}): Store {
   if (typeof url !== 'string' || !/^rediss?:\/\//.test(url) || !URL.canParse(url))
     throw new TypeError('redisStore() takes a URL such as redis://localhost:6379.');
   return {
-    open: (server, instance, report) =>
-      new RedisStorage(url, `${prefix}:v${FORMAT}:${encodeURIComponent(server)}:`, instance, report),
+    open: (server, instance, report, storeBytes) =>
+      new RedisStorage(url, `${prefix}:v${FORMAT}:${encodeURIComponent(server)}:`, instance, report, storeBytes),
   };
 }
 
@@ -57,6 +59,7 @@ class RedisStorage implements SharedStorage {
     readonly prefix: string,
     readonly instance: string,
     readonly report: (message: string) => void,
+    readonly storeBytes: number,
   ) {
     this.#commands = connection(url);
     this.#inbox = connection(url);
@@ -77,20 +80,15 @@ class RedisStorage implements SharedStorage {
     return (await this.#run(() => this.#commands.get(this.prefix + key))) ?? undefined;
   }
 
-  async set(key: string, value: string, ttlMs: number): Promise<void> {
-    await this.#run(() => this.#commands.set(this.prefix + key, value, { expiration: { type: 'PX', value: ttlMs } }));
-  }
-
-  async add(key: string, value: string, ttlMs: number): Promise<boolean> {
-    return (
-      (await this.#run(() =>
-        this.#commands.set(this.prefix + key, value, { condition: 'NX', expiration: { type: 'PX', value: ttlMs } }),
-      )) !== null
+  async write(change: Change): Promise<boolean> {
+    const { key, value = '', ttlMs, owner, ifStill = '' } = change;
+    const keys = [key, ...(owner === undefined ? [] : [`held:${owner}`, `held-until:${owner}`])];
+    const given = [value, ttlMs, this.storeBytes / 2, ...('ifStill' in change ? [ifStill] : [])];
+    const answer = await this.#run(() =>
+      this.#commands.eval(WRITE_SCRIPT, { keys: keys.map((one) => this.prefix + one), arguments: given.map(String) }),
     );
-  }
-
-  async delete(key: string): Promise<void> {
-    await this.#run(() => this.#commands.del(this.prefix + key));
+    if (answer === -1) throw storeFull(overShare(storeRoom(this.storeBytes)));
+    return answer === 1;
   }
 
   async setField(key: string, field: string, value: string | undefined, ttlMs: number): Promise<void> {

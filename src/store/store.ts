@@ -1,12 +1,24 @@
-import { CODES, ProtocolError } from '../protocol/errors.js';
+import { CODES, ProtocolError, ToolError } from '../protocol/errors.js';
+import { formatBytes } from '../protocol/limits.js';
+import type { Owner } from '../protocol/shares.js';
 
-/** What outlives a request. Every value expires. A store that cannot be reached rejects at once. */
+/** One write. Every value expires. */
+export interface Change {
+  readonly key: string;
+  /** `undefined` deletes. */
+  readonly value: string | undefined;
+  readonly ttlMs: number;
+  /** Whose share of the store it takes from. */
+  readonly owner?: Owner;
+  /** If this field is there, the write is made only while the key holds that. With `undefined`, while it holds nothing. */
+  readonly ifStill?: string | undefined;
+}
+
+/** What outlives a request. A store that cannot be reached rejects at once, and one that is full with a `ToolError`. */
 export interface Storage {
   get(key: string): Promise<string | undefined>;
-  set(key: string, value: string, ttlMs: number): Promise<void>;
-  /** Sets a key unless it is set, and tells whether it did. Of callers that race, one wins. */
-  add(key: string, value: string, ttlMs: number): Promise<boolean>;
-  delete(key: string): Promise<void>;
+  /** Makes a change in one step, and tells whether its condition held. Of callers that race, one wins. */
+  write(change: Change): Promise<boolean>;
 }
 
 export type Message = { readonly type: string };
@@ -27,7 +39,8 @@ export interface SharedStorage extends Storage {
 
 /** Lets several instances serve as one. `redisStore()` makes one. */
 export interface Store {
-  open(server: string, instance: string, report: (message: string) => void): SharedStorage;
+  /** No caller may hold more than half of `storeBytes`. */
+  open(server: string, instance: string, report: (message: string) => void, storeBytes: number): SharedStorage;
 }
 
 /** After an outage, other instances get this long to connect again before their silence means anything. */
@@ -44,4 +57,12 @@ export function instanceOf(id: unknown): string | undefined {
 
 export function storeDown(): ProtocolError {
   return new ProtocolError(CODES.internal, "The server's shared store cannot be reached. Try again shortly.");
+}
+
+export function storeRoom(bytes: number): string {
+  return `state and results (limits.storeBytes, ${formatBytes(bytes)})`;
+}
+
+export function storeFull(refusal: string): ToolError {
+  return new ToolError(`${refusal} Nothing was saved. Try again when some have expired or been deleted.`);
 }

@@ -172,7 +172,8 @@ describe('companions', () => {
     const headers = { Authorization: 'x', cookie: 'x', 'x-forwarded-user': 'x', host: 'x', 'HX-Request': 'true' };
     const seen = JSON.parse((await page(client, 'show_action', { method: 'PUT', path: '/seen/', headers })).text);
     expect([seen.headers, seen.user]).toEqual([{ 'hx-request': 'true' }, 'ann']);
-    const read = await page(client, 'show_page', { method: 'DELETE', path: '/method' });
+    expect((await client.call('show_page', { method: 'DELETE', path: '/method' })).text).toContain('method: Unknown');
+    const read = await page(client, 'show_page', { path: '/method' });
     expect([read.text, Object.keys(read.headers)]).toEqual(['GET', ['content-type']]);
   });
 

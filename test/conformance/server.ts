@@ -219,8 +219,10 @@ server.tool('failing_job', { description: 'Fails.', task: { required: true } }, 
 server.tool('protocol_error_job', { description: 'Breaks.', task: true }, () => {
   throw new ProtocolError(-32603, 'The job broke.');
 });
-server.tool('confirm_delete', { description: 'Asks.', task: true }, async (_, ctx) =>
-  (await ctx.confirm('Delete it?')) ? 'Deleted.' : 'Kept.',
+server.tool(
+  'confirm_delete',
+  { description: 'Asks.', input: z.object({ filename: z.string() }), task: true },
+  async (_, ctx) => ((await ctx.confirm('Delete it?')) ? 'Deleted.' : 'Kept.'),
 );
 server.tool('multi_input', { description: 'Asks twice.', task: true }, (_, ctx) =>
   Promise.all([ctx.confirm('One?'), ctx.confirm('Two?')]),

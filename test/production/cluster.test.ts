@@ -82,7 +82,11 @@ test('a plain call sends nothing to Redis, keys carry a version, and limits coun
   for (const client of clients) expect(textOf(await client.request('tools/call', call('plain', 'x')))).toBe('ann x');
   expect((await redis('info', 'commandstats')).match(/cmdstat_(?!config|ping)\w+/g)).toBeNull();
   await clients[0].request('tools/call', call('keep', 'x'));
-  expect(await redis('keys', '*')).toMatch(/^tsugite:v1:[^\n]+:state:\["subject","ann","k"\]\n$/);
+  expect((await redis('keys', '*')).trim().split('\n').sort()).toEqual(
+    ['held-until:subject ann', 'held:subject ann', 'state:["subject","ann","k"]'].map(
+      (key) => `tsugite:v1:conformance:${key}`,
+    ),
+  );
 
   const limited = await startCluster(redisServer, { rateLimit: { calls: 4, perMs: 3600_000, concurrent: 1 } });
   const [here, there] = await clientAt([limited.a, limited.b]);

@@ -82,7 +82,7 @@ test('types become schemas, comments descriptions, and only what is public a too
   });
   const lines = [{ count: 2, note: null }];
   const data = async (name, args?) => (await client.call(name, args)).structuredContent;
-  expect(await data('pack', { size: 's', lines: [{ count: '2', note: null, extra: 1 }], tags: ['x', 'y'] })).toEqual({
+  expect(await data('pack', { size: 's', lines: [{ count: '2', note: null }], tags: ['x', 'y'] })).toEqual({
     size: 's',
     lines,
     wrap: true,

@@ -83,7 +83,10 @@ test('paths, headers, and JSON, form and multipart bodies are sent', async () =>
     ok: true,
   });
   const pet = { name: 'a', age: null, labels: { any: 1 }, parent: { name: 'b', parent: { name: 'c' } } };
-  await client.call('put_pets_id', { id: '1', ...pet, created: 'x' });
+  expect((await client.call('put_pets_id', { id: '1', ...pet, created: 'x' })).text).toContain(
+    'created: Unknown field',
+  );
+  await client.call('put_pets_id', { id: '1', ...pet });
   await client.call('form', { id: '1', body: { id: 'a&b', tags: ['x', 'y'] } });
   await client.call('upload', { id: '1', photo: btoa('bytes') });
   expect(got).toMatchObject([

@@ -8,6 +8,7 @@ import type { Tasks } from './tasks.js';
 function onTask(act: (record: TaskRecord, tasks: Tasks, call: Call) => Promise<unknown> | object): Route {
   return {
     stateless: true,
+    follows: () => true,
     async run(call) {
       demandTasks(call);
       const { tasks } = call.connection.service;

@@ -22,7 +22,7 @@ export class RunningTask implements Channel {
   /** Answers the call's request, and takes its place. From now on, only the task's own methods reach the call. */
   takeOver(answer: object): void {
     const { call } = this;
-    call.answer(encodeResult(call.round?.id ?? 0, encodeOutcome(answer, call, 'resultType' in answer)));
+    call.answer('task', encodeResult(call.round?.id ?? 0, encodeOutcome(answer, call, 'resultType' in answer)));
     call.connection = Object.assign(new Connection(call.connection.service, call.peer), {
       sessionId: call.connection.sessionId,
     });
@@ -32,6 +32,7 @@ export class RunningTask implements Channel {
       connection: call.connection,
       channel: this,
       meta: { ...call.context.meta, progressToken: 0 },
+      startedAt: performance.now(),
     };
     call.wait();
     const { keepMs } = this.record;

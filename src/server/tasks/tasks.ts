@@ -1,6 +1,7 @@
 import { CODES, invalidParams, ToolError } from '../../protocol/errors.js';
 import { pause } from '../../protocol/eventually.js';
 import type { JsonObject } from '../../protocol/json.js';
+import { type Owner, Shares } from '../../protocol/shares.js';
 import { hasSettled, instanceOf, SETTLING_MS, storeDown } from '../../store/store.js';
 import type { Call } from '../call.js';
 import type { ToolEntry } from '../entries.js';
@@ -11,6 +12,8 @@ import { RunningTask } from './running.js';
 const BEAT_MS = 1000;
 /** How long an instance that is still connected may be silent. A handler may be keeping its event loop busy. */
 const LEASE_MS = 60_000;
+/** The characters of an outcome that may wait in memory for room in the store. */
+const MOST_UNSTORED = 32_768;
 const GONE = {
   code: CODES.internal,
   message: 'The server that ran this task has stopped. Its work may be partly done, and was not repeated.',
@@ -25,9 +28,12 @@ type Nudge = { type: 'task'; id: string; answers?: JsonObject };
  */
 export class Tasks {
   readonly #running = new Map<string, RunningTask>();
+  readonly #shares: Shares;
   #beat: ReturnType<typeof setInterval> | undefined;
 
   constructor(readonly service: Service) {
+    const most = service.core.limits.runningTasks;
+    this.#shares = new Shares(most, `running tasks (limits.runningTasks, ${most})`);
     service.shared?.on<Nudge>('task', ({ id, answers }) => {
       if (answers) this.#running.get(id)?.answer(answers);
       else void this.#save(id);
@@ -36,9 +42,9 @@ export class Tasks {
 
   /** Makes a call a task, once that is stored. `answerOf` gives the reply to its request. */
   async start(call: Call, tool: ToolEntry, keepMs: number, answerOf: (task: Task) => object): Promise<void> {
-    const most = call.core.limits.runningTasks;
-    if (this.#running.size >= most)
-      throw new ToolError(`${most} tasks are already running (limits.runningTasks). Try again later.`);
+    const { owner } = call;
+    const refusal = this.#shares.refusal(owner, 1);
+    if (refusal) throw new ToolError(`${refusal} Try again when some have ended.`);
     const [taskId, now] = [this.service.mintId(), new Date().toISOString()];
     const task: Task = {
       taskId,
@@ -51,6 +57,7 @@ export class Tasks {
     const record = { subject: call.auth?.subject, scopes: tool.scopes, tool: tool.key, keepMs, task };
     const running = new RunningTask(call, record, () => void this.#save(taskId));
     this.#running.set(taskId, running);
+    this.#shares.add(owner, 1);
     try {
       // Without a shared store, a running task is read from the map.
       await Promise.all([this.#renewLease(), this.service.shared && this.#write(record)]);
@@ -59,6 +66,7 @@ export class Tasks {
         throw new TypeError('A call cannot become a task after it has ended, or while it is asking.');
     } catch (error) {
       this.#running.delete(taskId);
+      this.#shares.add(owner, -1);
       throw error;
     }
     running.takeOver(answerOf(task));
@@ -102,11 +110,10 @@ export class Tasks {
   }
 
   async #read(id: string): Promise<TaskRecord | undefined> {
-    const { storage, shared } = this.service;
-    const here = this.#running.get(id)?.record;
-    // An outcome is told only once it is stored, so that it never changes. One that memory has no room for is told anyway.
-    if (here && !hasEnded(here.task)) return here;
-    if (here) return shared ? this.#end(here) : this.#end(here).catch(() => here);
+    const { storage } = this.service;
+    const here = this.#running.get(id);
+    // An outcome is told only once it is stored, so that it never changes.
+    if (here) return hasEnded(here.record.task) ? ((await this.#store(here)) ?? here.record) : here.record;
     const [end, progress] = await Promise.all([storage.get(`task:${id}:end`), storage.get(`task:${id}`)]);
     return JSON.parse(end ?? progress ?? 'null') ?? undefined;
   }
@@ -124,18 +131,35 @@ export class Tasks {
   }
 
   /** Gives the outcome that counts: this one, or one that came first. */
-  async #end(record: TaskRecord): Promise<TaskRecord> {
+  async #end(record: TaskRecord, owner?: Owner): Promise<TaskRecord> {
     const { storage } = this.service;
-    const key = `task:${record.task.taskId}:end`;
-    if (await storage.add(key, JSON.stringify(record), record.keepMs)) {
-      await storage.delete(`task:${record.task.taskId}`);
+    const [key, ttlMs] = [`task:${record.task.taskId}`, record.keepMs];
+    if (await storage.write({ key: `${key}:end`, value: JSON.stringify(record), ttlMs, owner, ifStill: undefined })) {
+      await storage.write({ key, value: undefined, ttlMs });
       return record;
     }
-    return JSON.parse((await storage.get(key)) ?? JSON.stringify(record));
+    return JSON.parse((await storage.get(`${key}:end`)) ?? JSON.stringify(record));
   }
 
-  #write(record: TaskRecord): Promise<void> {
-    return this.service.storage.set(`task:${record.task.taskId}`, JSON.stringify(record), record.keepMs);
+  /** Stores the outcome of a task that ran here. One that the store has no room for stays here, in its caller's share of tasks. */
+  async #store(running: RunningTask): Promise<TaskRecord | undefined> {
+    try {
+      return await this.#end(running.record, running.call.owner);
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      if (JSON.stringify(running.record).length > MOST_UNSTORED) {
+        const message = `The task has done its work, but its result is lost. ${error.message}`;
+        const lost = { status: 'failed', result: undefined, error: { code: CODES.internal, message } } as const;
+        running.record = ended(running.record, lost);
+      }
+      if (this.service.shared) await this.#write(running.record);
+      return undefined;
+    }
+  }
+
+  #write(record: TaskRecord): Promise<unknown> {
+    const key = `task:${record.task.taskId}`;
+    return this.service.storage.write({ key, value: JSON.stringify(record), ttlMs: record.keepMs });
   }
 
   /** What cannot be saved now is saved at a later beat. So is all that a restart of the store has lost. */
@@ -145,8 +169,9 @@ export class Tasks {
     const { record } = running;
     try {
       if (hasEnded(record.task)) {
-        if (Date.now() < Date.parse(record.task.createdAt) + record.task.ttlMs) await this.#end(record);
-        this.#running.delete(id);
+        const isExpired = Date.now() >= Date.parse(record.task.createdAt) + record.task.ttlMs;
+        if ((isExpired || (await this.#store(running))) && this.#running.delete(id))
+          this.service.handlers.after(running.call, () => this.#shares.add(running.call.owner, -1));
         return;
       }
       const [end] = await Promise.all([
@@ -160,7 +185,7 @@ export class Tasks {
   }
 
   async #renewLease(): Promise<void> {
-    await this.service.shared?.set(`alive:${this.service.instance}`, '1', LEASE_MS);
+    await this.service.shared?.write({ key: `alive:${this.service.instance}`, value: '1', ttlMs: LEASE_MS });
   }
 
   #onBeat(): void {

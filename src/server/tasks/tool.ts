@@ -51,7 +51,7 @@ export function expandTask(
     extensions: [TASKS_EXTENSION],
     // A handle would not match it, and clients refuse a result that does not. The result is still checked here.
     listing: required ? tool.listing : { ...tool.listing, outputSchema: undefined },
-    run(args, call, observe) {
+    run(input, call, observe) {
       if (required) demandTasks(call);
       let started: Promise<void> | undefined;
       const start = (answerOf: (task: Task) => object): Promise<void> =>
@@ -62,7 +62,7 @@ export function expandTask(
           : Promise.resolve(handOver(call, () => start((task) => handle(task, waiter))));
         return started;
       };
-      return tool.run(args, call, observe);
+      return tool.run(input, call, observe);
     },
   };
   if (required) return [starting];
@@ -78,7 +78,8 @@ export function expandTask(
     layers: tool.layers,
     companionOf: tool.key,
     shownTo: lacksTasks,
-    run: async (args, call) => waitFor((await entry.parse(args, call)) as { taskId: string }, tool.key, waiter, call),
+    follows: true,
+    run: (input, call) => waitFor(input as { taskId: string }, tool.key, waiter, call),
   };
   return [starting, waiting];
 }
@@ -119,7 +120,7 @@ async function waitFor(
     });
     const { task } = record;
     if (record.tool !== tool) throw new ToolError(`That is not a task of ${tool}.`);
-    if (task.result) return toToolResult(task.result);
+    if (task.result) return toToolResult(task.result, undefined, true);
     if (hasEnded(task)) throw new ToolError(task.error?.message ?? 'The task was cancelled.');
     if (cancel) {
       await tasks.cancel(record);

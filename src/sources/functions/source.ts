@@ -58,7 +58,7 @@ export async function fromFunctions(path: string | URL, options: FunctionsOption
     const key = method ?? exported;
     if (typeof holder[key] !== 'function')
       throw new TypeError(`${file} declares ${name}, but has no such function when it runs.`);
-    const schemas = { input: generated(input, true), output: output && generated(output) };
+    const schemas = { input: generated(input), output: output && generated(output) };
     server.tool(name, { description, annotations, ...schemas }, (args, ctx) => {
       const value = holder[key]?.(...parameters.flatMap((parameter) => valuesOf(parameter, args as JsonObject, ctx)));
       return output ? andThen(value, (settled) => settled ?? null) : value;

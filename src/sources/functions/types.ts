@@ -3,6 +3,7 @@ import type { JsonSchema } from '../../schema/json-schema.js';
 import { DATE_NODE } from '../../schema/vendors.js';
 
 const { TypeFlags: Is, SymbolFlags, ModifierFlags } = ts;
+const { Accessor, GetAccessor } = SymbolFlags;
 
 const HIDING_TAGS = ['internal', 'private', 'protected', 'ignore', 'hidden'];
 const NUMBER_TAGS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
@@ -165,7 +166,8 @@ export class TypeDescriber {
       ({ symbol, type: its }) =>
         !isHidden(symbol) &&
         !isCallable(its) &&
-        !(isInstance && symbol.flags & SymbolFlags.Accessor) &&
+        // A getter is a part of a result. A caller cannot give one, and a setter alone has nothing to send.
+        !(isInstance && symbol.flags & Accessor && (this.side === 'input' || !(symbol.flags & GetAccessor))) &&
         partsOf(its).some(({ flags }) => !(flags & (Is.VoidLike | Is.Never))),
     );
     const index = checker.getIndexInfosOfType(type)[0];

@@ -1,11 +1,12 @@
 import { ToolError } from '../../protocol/errors.js';
 import { isObject, type JsonObject, own } from '../../protocol/json.js';
+import { exactJson } from '../../protocol/numbers.js';
 import type { Body, Operation, Parameter, Style } from './operation.js';
 
 type Encode = (text: string) => string;
 
 const plain = (value: unknown): string =>
-  typeof value === 'object' && value !== null ? JSON.stringify(value) : String(value ?? '');
+  typeof value === 'object' && value !== null ? exactJson(value) : String(value ?? '');
 const percent: Encode = (text) => encodeURIComponent(text.replace(/\p{Surrogate}/gu, '\ufffd'));
 
 /** The parts of a value: an array's items, or an object's keys and values. */
@@ -86,7 +87,7 @@ function encodeBody({ kind, fields, required, files, encoding }: Body, input: Js
       : Object.fromEntries(fields.filter((field) => Object.hasOwn(input, field)).map((field) => [field, input[field]]));
   if (value === undefined || (typeof fields !== 'string' && !required && Object.keys(value as object).length === 0))
     return undefined;
-  if (kind === 'json') return JSON.stringify(value);
+  if (kind === 'json') return exactJson(value);
   if (kind === 'text') return String(value);
   if (kind === 'bytes') return fromBase64(value, 'body');
   const members = Object.entries(value ?? {});

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../../protocol/json.js';
 import { LIMITS } from '../../protocol/limits.js';
+import { withNumericBounds } from '../../schema/dialects.js';
 import { type JsonSchema, mapChildren, typesOf } from '../../schema/json-schema.js';
 import { follow } from './document.js';
 
@@ -36,22 +37,12 @@ export class SchemaConverter {
       // With no field named, any is meant.
       if (Object.keys(source.properties as object).length === 0) delete kept.properties;
     }
-    const node = mapChildren(kept, (child) => this.convert(child, depth + 1));
+    const node = withNumericBounds(mapChildren(kept, (child) => this.convert(child, depth + 1)));
     if (typeof node.$ref === 'string') node.$ref = this.#define(node.$ref, depth);
     // Real documents' branches overlap, and the API is the judge of that.
     if (node.oneOf && !node.anyOf) {
       node.anyOf = node.oneOf;
       delete node.oneOf;
-    }
-    for (const [flag, bound] of [
-      ['exclusiveMinimum', 'minimum'],
-      ['exclusiveMaximum', 'maximum'],
-    ] as const) {
-      if (typeof node[flag] !== 'boolean') continue;
-      if (node[flag] && node[bound] !== undefined) {
-        node[flag] = node[bound];
-        delete node[bound];
-      } else delete node[flag];
     }
     if (node.pattern !== undefined && !isPattern(node.pattern)) delete node.pattern;
     if (node.format === 'binary') {

@@ -5,7 +5,6 @@ import { isObject, type JsonObject } from '../../protocol/json.js';
 import { APPS_EXTENSION } from '../../protocol/peer.js';
 import { wrapInObject } from '../../schema/host-safe.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
-import { readJson } from '../../schema/repair.js';
 import type { Call } from '../../server/call.js';
 import type { Completers } from '../../server/completions.js';
 import type { Entry, TemplateEntry, ToolEntry } from '../../server/entries.js';
@@ -17,6 +16,7 @@ import { type Selection, select } from '../selection.js';
 import { AS_IT_IS, type Upstream } from './upstream.js';
 
 const COMMON = { scopes: undefined, layers: [] };
+const asTheyAre = (value: JsonObject): { value: JsonObject } => ({ value });
 const NO_MATCH = { prefix: '', match: () => undefined };
 
 /** An entry for each item of another server's lists. They check nothing themselves: that server does. */
@@ -35,6 +35,7 @@ export function entriesFor(
         key: prompt.name,
         listing: prompt,
         completers: completers(upstream, { type: 'ref/prompt', name: prompt.name }),
+        check: asTheyAre,
         run: (args, call) => upstream.request(call, 'prompts/get', { name: prompt.name, arguments: args }),
       }),
     ),
@@ -107,22 +108,13 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
     keepsName: forAppsOnly,
     shownTo: forAppsOnly ? showsApps : undefined,
     extensions: ui && [APPS_EXTENSION],
-    parse: (args) => args,
-    async run(given, call) {
-      const args = typeof given === 'string' ? (readJson(given) ?? given) : given;
+    check: asTheyAre,
+    async run(args, call) {
       const mirrored = mirroredHeaders(headers, args);
-      const {
-        content = [],
-        structuredContent: data,
-        isError,
-        _meta,
-      } = await upstream.request(call, 'tools/call', { name: tool.name, arguments: args }, mirrored);
-      return toToolResult({
-        content,
-        structuredContent: wraps && data !== undefined ? { result: data } : data,
-        isError,
-        _meta,
-      });
+      const result = await upstream.request(call, 'tools/call', { name: tool.name, arguments: args }, mirrored);
+      const { content = [], structuredContent: data } = result;
+      const structuredContent = wraps && data !== undefined ? { result: data } : data;
+      return toToolResult({ ...result, content, structuredContent }, undefined, true);
     },
   };
 }

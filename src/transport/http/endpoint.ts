@@ -1,14 +1,15 @@
 import { CODES, ProtocolError } from '../../protocol/errors.js';
-import { tooLarge } from '../../protocol/jsonrpc.js';
 import { findRevision } from '../../protocol/revisions.js';
+import { type Caller, nameOf } from '../../server/caller.js';
 import { type AnyServer, coreOf } from '../../server/core.js';
-import { reportAsJson } from '../../server/report.js';
+import { tooManyRequests } from '../../server/handlers.js';
 import { Service } from '../../server/service.js';
 import { instanceOf } from '../../store/store.js';
 import { type Recorder, recorderFor } from '../../wirelog/recorder.js';
+import { stopOnCrash } from '../process.js';
 import { Access, METADATA_PATH } from './access.js';
 import { Cluster } from './cluster.js';
-import { addHeaders, type Exchange, reject } from './exchange.js';
+import { addHeaders, type Exchange, type Refusal, reject } from './exchange.js';
 import { Forwarding } from './forwarding.js';
 import { Gate } from './gate.js';
 import { isJsonType, readAccept } from './headers.js';
@@ -20,6 +21,7 @@ import { record } from './recorded.js';
 import { serveSession } from './session-requests.js';
 import { Sessions } from './sessions.js';
 import { Streams } from './streams.js';
+import { Uploads } from './uploads.js';
 
 const METHODS = 'POST, GET, DELETE, OPTIONS';
 
@@ -27,12 +29,14 @@ const METHODS = 'POST, GET, DELETE, OPTIONS';
 export class Endpoint {
   readonly service: Service;
   readonly sessions: Sessions;
-  readonly streams = new Streams();
+  readonly streams: Streams;
   readonly access: Access | undefined;
-  readonly limiter: RateLimiter | undefined;
   readonly cluster: Cluster | undefined;
   readonly forwarding: Forwarding | undefined;
-  closing: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+  readonly #limiter: RateLimiter | undefined;
+  readonly #uploads: Uploads;
+  readonly #forgetCrash: () => void;
   readonly #gate: Gate;
   readonly #path: string | undefined;
   readonly #health: string | false;
@@ -42,6 +46,8 @@ export class Endpoint {
     server: AnyServer,
     readonly options: EndpointOptions,
     where: string,
+    /** What stops it after a crash, if that takes more than `close`. */
+    stop = (): Promise<void> => this.close(),
   ) {
     const core = coreOf(server, where);
     checkEndpointOptions(options, core, where);
@@ -50,17 +56,21 @@ export class Endpoint {
     this.#recorder = recorderFor(options.log, core.limits.logBytes);
     this.#path = options.path?.replace(/\/$/, '');
     this.#health = health;
-    this.service = new Service(core, false, { store, secret, report: jsonLogs ? reportAsJson : undefined });
+    this.service = new Service(core, false, { store, secret, jsonLogs });
     const { shared } = this.service;
+    this.streams = new Streams(core.limits.resumeMs);
+    this.#uploads = new Uploads(core.limits);
     this.sessions = new Sessions(this.service);
     this.access = typeof auth === 'object' ? new Access(auth, this.service) : undefined;
-    this.limiter = rateLimit && new RateLimiter(rateLimit, shared);
+    this.#limiter = rateLimit && new RateLimiter(rateLimit, shared, (caller) => this.streams.giveUp(caller));
+    if (rateLimit?.concurrent) this.service.handlers.concurrency = this.#limiter;
     this.cluster = shared && new Cluster(shared, this.sessions, core.catalogue.changes);
     this.forwarding =
       shared &&
       new Forwarding(shared, (exchange, body) =>
         exchange.method === 'GET' ? serveSession(exchange, this) : deliver(exchange, body, this),
       );
+    this.#forgetCrash = stopOnCrash({ report: this.service.report, stop });
   }
 
   handle(exchange: Exchange): void {
@@ -69,10 +79,8 @@ export class Endpoint {
     if (target === this.#health && (method === 'GET' || method === 'HEAD')) this.#tellHealth(exchange);
     else if (!this.#gate.admits(exchange)) return;
     else if (method === 'OPTIONS') preflight(exchange);
-    else if (this.options.pages && target.startsWith(PAGES_PATH)) {
-      const { pages } = this.options;
-      exchange.delegate((request) => servePage(request, this.service, pages === true ? undefined : pages.identify));
-    } else if (target.startsWith(METADATA_PATH) && this.access?.servesMetadata(exchange)) return;
+    else if (this.options.pages && target.startsWith(PAGES_PATH)) this.#servePage(exchange);
+    else if (target.startsWith(METADATA_PATH) && this.access?.servesMetadata(exchange)) return;
     else if (target !== this.#path && !this.#serves(target))
       reject(
         exchange,
@@ -83,16 +91,38 @@ export class Endpoint {
     else this.#route(exchange);
   }
 
+  /** Counts a caller's requests, unless they are refused. */
+  admit(auth: Caller | undefined, exchange: Exchange, requests: number): Refusal | undefined {
+    if (this.#closing) {
+      const message = 'This server is shutting down. Nothing was run. Try again in 1 s.';
+      return { status: 503, error: new ProtocolError(CODES.internal, message), seconds: 1 };
+    }
+    const seconds = this.#limiter?.charge(nameOf(auth, exchange.remoteAddress), requests);
+    return seconds ? { status: 429, error: tooManyRequests(seconds), seconds } : undefined;
+  }
+
   /** Takes no new requests, lets running calls finish for a while, then ends every stream. */
   close(graceMs?: number): Promise<void> {
-    this.closing ??= this.service.drain(graceMs).then(() => {
+    this.#closing ??= this.service.drain(graceMs).then(() => {
+      this.#forgetCrash();
       this.sessions.close();
       this.streams.close();
       this.cluster?.close();
       this.#recorder?.close();
       return this.service.shared?.close();
     });
-    return this.closing;
+    return this.#closing;
+  }
+
+  #servePage(exchange: Exchange): void {
+    const { pages } = this.options;
+    const surroundings = {
+      service: this.service,
+      identify: typeof pages === 'object' ? pages.identify : undefined,
+      address: exchange.remoteAddress,
+      admit: (auth: Caller | undefined) => this.admit(auth, exchange, 1),
+    };
+    exchange.delegate((request) => servePage(request, surroundings));
   }
 
   #tellHealth(exchange: Exchange): void {
@@ -100,7 +130,7 @@ export class Endpoint {
     // Plain calls work without the store, so its outage must not take every instance out of service.
     const store = shared && (shared.upSince === undefined ? 'down' : 'up');
     addHeaders(exchange, { 'cache-control': 'no-store' });
-    exchange.respond(this.closing ? 503 : 200, JSON.stringify({ status: this.closing ? 'closing' : 'ok', store }));
+    exchange.respond(this.#closing ? 503 : 200, JSON.stringify({ status: this.#closing ? 'closing' : 'ok', store }));
   }
 
   #serves(target: string): boolean {
@@ -138,11 +168,9 @@ export class Endpoint {
       // A browser sends this type to another origin only after a preflight, so no form can post here.
       reject(exchange, 415, 'The Content-Type must be application/json.');
     } else {
-      const { messageBytes } = this.service.core.limits;
-      exchange.read(messageBytes, (text) => {
+      this.#uploads.read(exchange, (text) => {
         try {
-          if (text === undefined) reject(exchange, 413, tooLarge(messageBytes));
-          else receive(exchange, accepts, text, this);
+          receive(exchange, accepts, text, this);
         } catch (error) {
           // No request may end the process that serves every other caller.
           this.service.report('a request failed', { error });

@@ -14,6 +14,8 @@ const RETRY_MS = 1000;
 /** Who may resume a stream, and the name that its event ids carry. */
 export interface Resumption {
   readonly session: string;
+  /** Who is calling, as a rate limit names them. */
+  readonly caller: string;
   readonly name: string;
   readonly primed: boolean;
 }
@@ -27,6 +29,8 @@ export class EventStream {
   #ended = false;
   #discarded = false;
   keptLength = 0;
+  /** Is told when a stream that has not ended can no longer be resumed. */
+  onLost: (() => void) | undefined;
 
   constructor(
     readonly streams: Streams,
@@ -39,6 +43,11 @@ export class EventStream {
 
   get isResumable(): boolean {
     return this.resumption !== undefined && !this.#discarded;
+  }
+
+  /** Whether its client has been sent an id to resume it by. */
+  get hasLeftTrail(): boolean {
+    return this.isResumable && (this.#count > 0 || this.resumption?.primed === true);
   }
 
   /** Whether every event after this one is still kept. */
@@ -91,6 +100,7 @@ export class EventStream {
     this.end();
     this.forget();
     this.streams.remove(this);
+    this.onLost?.();
   }
 
   /** Lets go of the kept events. */
@@ -109,7 +119,6 @@ export class EventStream {
 
   #detach(): void {
     this.#sink = undefined;
-    // A call that is still running keeps its stream, however long its client stays away.
-    this.streams.detached(this, this.#ended || this.resumption?.name.startsWith('g') === true);
+    this.streams.detached(this);
   }
 }

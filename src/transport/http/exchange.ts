@@ -29,8 +29,8 @@ export interface Exchange {
   caller?: Caller;
   /** `name` is in lower case. */
   header(name: string): string | undefined;
-  /** Gives the body as text, or `undefined` as soon as it is past `limit` bytes. */
-  read(limit: number, done: (text: string | undefined) => void): void;
+  /** Gives the body as text, or `undefined` as soon as it is past `limit` bytes, or `hold` refuses a part that has to wait. */
+  read(limit: number, done: (text: string | undefined) => void, hold: (bytes: number) => boolean): void;
   /** A body is JSON, unless `extraHeaders` says otherwise. */
   respond(status: number, body?: string): void;
   stream(headers: Headers): Sink;
@@ -52,7 +52,14 @@ export function reject(exchange: Exchange, status: number, reason: string | Prot
   );
 }
 
-/** The same, for a request that may work if it is sent again after `seconds`. */
+/** Why a request is turned away before anything has run, and when it may be sent again. */
+export interface Refusal {
+  readonly status: number;
+  readonly error: ProtocolError;
+  readonly seconds: number;
+}
+
+/** Answers with an error, to a request that may work if it is sent again after `seconds`. */
 export function rejectForNow(
   exchange: Exchange,
   reason: ProtocolError,

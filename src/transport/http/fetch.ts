@@ -27,6 +27,9 @@ interface Runtime {
   incoming?: { socket?: { remoteAddress?: string } };
 }
 
+/** A body up to this size comes in one piece, and is not worth counting. */
+const SHORT_BODY = 65_536;
+
 class FetchExchange implements Exchange {
   extraHeaders: Headers | undefined;
   caller: Exchange['caller'];
@@ -62,13 +65,19 @@ class FetchExchange implements Exchange {
     return this.request.headers.get(name) ?? (name === 'host' ? new URL(this.request.url).host : undefined);
   }
 
-  read(limit: number, done: (text: string | undefined) => void): void {
+  read(limit: number, done: (text: string | undefined) => void, hold: (bytes: number) => boolean): void {
     const declared = Number(this.header('content-length') ?? Number.NaN);
     if (declared > limit) done(undefined);
     else
-      (declared >= 0 ? this.request.text() : readUpTo(this.request.body, limit).then((blob) => blob?.text()))
+      (declared <= SHORT_BODY
+        ? this.request.text()
+        : readUpTo(this.request.body, limit, hold).then((blob) => blob?.text())
+      )
         .then(done)
-        .catch(this.reject);
+        .catch((error: unknown) => {
+          this.#abort();
+          this.reject(error);
+        });
   }
 
   respond(status: number, body?: string): void {

@@ -50,7 +50,7 @@ class NodeExchange implements Exchange {
     return (headers[name] ?? (name === 'host' ? headers[':authority'] : undefined)) as string | undefined;
   }
 
-  read(limit: number, done: (text: string | undefined) => void): void {
+  read(limit: number, done: (text: string | undefined) => void, hold: (bytes: number) => boolean): void {
     const { request } = this;
     if (this.body !== undefined || request.readableEnded) {
       const body = this.body ?? request.body ?? '';
@@ -72,6 +72,7 @@ class NodeExchange implements Exchange {
       size += chunk.length;
       if (size > limit) finish(undefined);
       else if (size === declared) finish(chunks);
+      else if (!hold(chunk.length)) finish(undefined);
     });
     if (declared > limit) finish(undefined);
     else if (!(declared > 0)) request.on('end', () => chunks && finish(chunks));

@@ -33,8 +33,8 @@ export class PostChannel implements Channel {
   #slow: ReturnType<typeof setTimeout> | undefined;
   #done = false;
   #needed: readonly string[] | undefined;
-  /** Is told the reply, or that there is none. */
-  onEnd: ((json: string | undefined, code: number | undefined) => void) | undefined;
+  #retryAfter: number | undefined;
+  #cancel: (() => void) | undefined;
 
   constructor(
     readonly exchange: Exchange,
@@ -49,6 +49,14 @@ export class PostChannel implements Channel {
     this.auth = exchange.caller;
   }
 
+  get address(): string | undefined {
+    return this.exchange.remoteAddress;
+  }
+
+  throttle(seconds: number): void {
+    this.#retryAfter = seconds;
+  }
+
   challenge(scopes: readonly string[]): void {
     this.#needed = scopes;
   }
@@ -59,12 +67,18 @@ export class PostChannel implements Channel {
 
   reply(json?: string, code?: number): void {
     this.#done = true;
+    // A stream is kept for resumption, and must not keep the call with it.
+    this.#cancel = undefined;
+    if (this.#stream) this.#stream.onLost = undefined;
     clearTimeout(this.#slow);
-    this.onEnd?.(json, code);
     let status = code === undefined ? 200 : ((this.stateless ? STATELESS_STATUS : STATUS)[code] ?? 200);
     if (this.#needed && code !== undefined) {
       status = 403;
       this.endpoint.access?.challenge(this.exchange, this.#needed);
+    }
+    if (this.#retryAfter) {
+      status = 429;
+      addHeaders(this.exchange, { 'retry-after': String(this.#retryAfter) });
     }
     if (!this.#stream && json !== undefined && (this.accepts.json || status !== 200)) {
       if (code === undefined) this.#offerSession();
@@ -83,15 +97,17 @@ export class PostChannel implements Channel {
   }
 
   wait(cancel: () => void): void {
-    // Within a session, a broken connection is no cancellation: the client may resume.
-    if (!this.session) this.exchange.onAbort(cancel);
+    this.#cancel = cancel;
+    // A broken connection is no cancellation while the client can resume the stream.
+    this.exchange.onAbort(() => this.#stream?.hasLeftTrail || cancel());
     if (this.streams && !this.#stream) this.#slow = setTimeout(() => this.#open(), LIMITS.streamAfterMs);
   }
 
   #open(): EventStream {
     if (!this.#stream) {
       this.#offerSession();
-      this.#stream = this.endpoint.streams.open(this.session, 'p', this.requestId);
+      this.#stream = this.endpoint.streams.open(this.exchange, this.session, 'p', this.requestId);
+      if (!this.#done) this.#stream.onLost = () => this.#cancel?.();
       this.#stream.attach(this.exchange);
     }
     return this.#stream;

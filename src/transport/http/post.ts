@@ -1,6 +1,6 @@
-import { CODES, ProtocolError } from '../../protocol/errors.js';
+import type { ProtocolError } from '../../protocol/errors.js';
 import { isObject } from '../../protocol/json.js';
-import { idOf, parse, type Request } from '../../protocol/jsonrpc.js';
+import { idOf, parseLimited, type Request, type RequestId } from '../../protocol/jsonrpc.js';
 import { anonymousPeer, META, peerFromMeta, unsupportedRevision } from '../../protocol/peer.js';
 import { findRevision, HTTP_DEFAULT } from '../../protocol/revisions.js';
 import { Connection } from '../../server/connection.js';
@@ -10,7 +10,6 @@ import type { Endpoint } from './endpoint.js';
 import { type Exchange, reject, rejectForNow } from './exchange.js';
 import { type Accepts, checkMirroredHeaders, readAccept } from './headers.js';
 import { PostChannel } from './post-channel.js';
-import { timeRequest } from './request-log.js';
 import { findSession } from './session-requests.js';
 
 /** The body of a POST, and what it and its headers say of the sender's revision. */
@@ -26,7 +25,7 @@ const isRequest = (message: unknown): message is Request =>
   isObject(message) && typeof message.method === 'string' && 'id' in message;
 
 function readPost(exchange: Exchange, text: string): Post {
-  const message = parse(text);
+  const message = parseLimited(text);
   const request = isRequest(message) ? message : undefined;
   const meta = request?.params?._meta;
   const claimed = isObject(meta) ? meta[META.version] : undefined;
@@ -77,8 +76,8 @@ function serve(
   const revision = handshake ? undefined : findRevision(exchange.header('mcp-protocol-version'));
   const connection = session?.connection ?? new Connection(endpoint.service, anonymousPeer(revision ?? HTTP_DEFAULT));
   const channel = new PostChannel(exchange, accepts, endpoint, connection, session, stateless, request?.id);
-  const { limiter, closing, options, cluster } = endpoint;
-  if ((limiter || closing || options.jsonLogs) && !admit(channel, [message].flat().filter(isRequest), endpoint)) return;
+  const { cluster } = endpoint;
+  if (!admit(exchange, request ? [request] : [message].flat().filter(isRequest), endpoint, request?.id)) return;
   if (cluster && session && !request) {
     for (const one of [message].flat())
       if (isObject(one) && one.method === 'notifications/cancelled' && isObject(one.params))
@@ -88,22 +87,14 @@ function serve(
 }
 
 /** Applies the limits on requests. Answers and cancellations always pass, since they end work. */
-function admit(channel: PostChannel, requests: Request[], { limiter, closing, options }: Endpoint): boolean {
-  const { exchange, requestId } = channel;
-  if (requests.length === 0) return true;
-  const logs = options.jsonLogs ? requests.map((request) => timeRequest(request, exchange)) : [];
-  const caller = exchange.caller ? `subject ${exchange.caller.subject}` : `address ${exchange.remoteAddress}`;
-  const open = requests.filter(({ method }) => method !== 'subscriptions/listen').length;
-  const verdict = closing ? 1 : limiter?.admit(caller, requests.length, open);
-  channel.onEnd = (json, code) => {
-    if (typeof verdict === 'function') verdict();
-    for (const log of logs) log(json, code);
-  };
-  if (typeof verdict !== 'number') return true;
-  const why = closing ? 'This server is shutting down' : 'You have sent too many requests';
-  const reason = new ProtocolError(CODES.internal, `${why}. Nothing was run. Try again in ${verdict} s.`);
-  rejectForNow(exchange, reason, requestId, closing ? 503 : 429, verdict);
-  channel.onEnd('', CODES.internal);
+function admit(exchange: Exchange, requests: Request[], endpoint: Endpoint, id: RequestId | undefined): boolean {
+  const auth = exchange.caller;
+  const refusal = requests.length > 0 && endpoint.admit(auth, exchange, requests.length);
+  if (!refusal) return true;
+  const { error, status, seconds } = refusal;
+  for (const { method, params } of requests)
+    endpoint.service.logRequest?.({ method, params, auth, outcome: 'error', code: error.code });
+  rejectForNow(exchange, error, id, status, seconds);
   return false;
 }
 

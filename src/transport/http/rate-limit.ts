@@ -1,5 +1,8 @@
 import { quietTimer } from '../../protocol/eventually.js';
 import { checkCount, checkOptions } from '../../protocol/options.js';
+import type { Call } from '../../server/call.js';
+import { nameOf } from '../../server/caller.js';
+import type { Concurrency } from '../../server/handlers.js';
 import type { SharedStorage } from '../../store/store.js';
 
 /** What each caller may do. Without `auth`, a caller is an IP address. */
@@ -8,7 +11,7 @@ export interface RateLimit {
   calls?: number;
   /** Default: a minute. */
   perMs?: number;
-  /** Requests that are being worked on at once. */
+  /** Handlers that are running at once, also while they wait for an answer or run as tasks. */
   concurrent?: number;
 }
 
@@ -27,7 +30,7 @@ const RETELL_MS = 1000;
 const SWEEP_AT = 10_000;
 
 /** Counts here and tells the other instances shortly after, so that no request waits for the store. */
-export class RateLimiter {
+export class RateLimiter implements Concurrency {
   readonly #usage = new Map<string, Usage>();
   readonly #elsewhere = new Map<string, { until: number; running: Map<string, number> }>();
   readonly #active = new Set<string>();
@@ -40,6 +43,8 @@ export class RateLimiter {
   constructor(
     limit: RateLimit,
     readonly shared: SharedStorage | undefined,
+    /** Is told of a caller who has as many running as they may. */
+    readonly onFull: (caller: string) => void,
   ) {
     const { calls, perMs = 60_000, concurrent = Number.POSITIVE_INFINITY } = limit;
     [this.#perMs, this.#costMs, this.#concurrent] = [perMs, calls ? perMs / calls : 0, concurrent];
@@ -53,22 +58,39 @@ export class RateLimiter {
     });
   }
 
-  /** Gives what to call when the requests have been answered, or else the seconds to wait. `open` of them count as running. */
-  admit(caller: string, requests: number, open: number): (() => void) | number {
+  /** Counts requests against the rate. If they are over it, it gives the seconds to wait. */
+  charge(caller: string, requests: number): number | undefined {
+    if (this.#costMs === 0) return undefined;
     const usage = this.#usageOf(caller);
-    const now = Date.now();
-    const overMs = Math.max(usage.freeAt - now, 0) + requests * this.#costMs - this.#perMs;
+    const overMs = Math.max(usage.freeAt - Date.now(), 0) + requests * this.#costMs - this.#perMs;
     if (overMs > 0.01) return Math.ceil(overMs / 1000);
-    let running = usage.running + open;
-    for (const { until, running: there } of this.#elsewhere.values())
-      if (until > now) running += there.get(caller) ?? 0;
-    if (open > 0 && running > this.#concurrent) return 1;
     this.#charge(usage, requests);
     usage.untold += requests;
-    usage.running += open;
+    this.#tellSoon(caller);
+    return undefined;
+  }
+
+  admits({ auth, address }: Call): boolean {
+    const caller = nameOf(auth, address);
+    let running = this.#usage.get(caller)?.running ?? 0;
+    for (const { until, running: there } of this.#elsewhere.values())
+      if (until > Date.now()) running += there.get(caller) ?? 0;
+    if (running < this.#concurrent) return true;
+    // A request that is turned away costs nothing, or coming back when told to would use up the rate.
+    const usage = this.#usageOf(caller);
+    usage.freeAt -= this.#costMs;
+    usage.untold = Math.max(0, usage.untold - 1);
+    this.onFull(caller);
+    return false;
+  }
+
+  count({ auth, address }: Call): () => void {
+    const caller = nameOf(auth, address);
+    const usage = this.#usageOf(caller);
+    usage.running++;
     this.#tellSoon(caller);
     return () => {
-      usage.running -= open;
+      usage.running--;
       this.#tellSoon(caller);
     };
   }

@@ -18,14 +18,19 @@ export function record(exchange: Exchange, recorder: Recorder): void {
     observer(from, text, isJson);
   };
 
-  exchange.read = (limit, done) =>
-    read.call(exchange, limit, (text) => {
-      if (text === undefined) observe('note', 'A message was over the size limit.', false);
-      // A handshake belongs to the session that its reply starts.
-      else if (exchange.header('mcp-method') === undefined && /"method"\s*:\s*"initialize"/.test(text)) held = text;
-      else observe('client', text);
-      done(text);
-    });
+  exchange.read = (limit, done, hold) =>
+    read.call(
+      exchange,
+      limit,
+      (text) => {
+        if (text === undefined) observe('note', 'A message was over the size limit.', false);
+        // A handshake belongs to the session that its reply starts.
+        else if (exchange.header('mcp-method') === undefined && /"method"\s*:\s*"initialize"/.test(text)) held = text;
+        else observe('client', text);
+        done(text);
+      },
+      hold,
+    );
 
   exchange.respond = (status, body) => {
     if (body !== undefined) observe('server', body, true);

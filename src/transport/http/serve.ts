@@ -37,7 +37,7 @@ export async function serveHttp(server: AnyServer, options: HttpOptions = {}): P
     throw new TypeError(`serveHttp(): port must be a number from 0 to 65535, and is ${JSON.stringify(port)}.`);
   if (!isLoopback(host) && rest.auth === undefined)
     throw new TypeError(needsAuth(`Listening on ${host || 'every interface'}`));
-  const handler = nodeHandler(new Endpoint(server, { ...rest, path }, 'serveHttp()'));
+  const handler = nodeHandler(new Endpoint(server, { ...rest, path }, 'serveHttp()', () => close(shutdownMs)));
   markServing('http', server);
   const listener = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler);
   const bound = await listen(listener, port, host).catch(async (error: unknown) => {

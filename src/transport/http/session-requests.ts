@@ -69,6 +69,7 @@ function resumes(exchange: Exchange, session: Session, streams: Streams): boolea
     return true;
   }
   if (!lastEventId.startsWith('p')) return false;
+  if (!stream?.isAttached) stream?.discard();
   const requestId = requestOf(lastEventId);
   if (requestId === undefined)
     reject(
@@ -88,7 +89,7 @@ function resumes(exchange: Exchange, session: Session, streams: Streams): boolea
 
 function listen(exchange: Exchange, session: Session, streams: Streams): void {
   session.listener?.discard();
-  const listener = streams.open(session, 'g');
+  const listener = streams.open(exchange, session, 'g');
   session.listener = listener;
   session.connection.push = (json) => listener.send(json);
   session.connection.followLists();

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../protocol/limits.js';
+import { surplus } from '../../protocol/shares.js';
 import { Connection } from '../../server/connection.js';
 import type { Service } from '../../server/service.js';
 import type { EventStream } from './event-stream.js';
@@ -37,6 +38,7 @@ export class Sessions {
     if (this.#live.size >= this.#sweepAt) this.#sweep();
     const session = { id, subject, key, connection: new Connection(this.service, peer) };
     session.connection.sessionId = nonceOf(id);
+    session.connection.owner = subject ?? session.connection.sessionId;
     this.onMade?.(session);
     session.connection.shakeHands(peer);
     this.#live.set(key, session);
@@ -69,7 +71,8 @@ export class Sessions {
     );
     const remembering = ({ connection, listener }: Session): boolean =>
       connection.hasSettings || Boolean(listener?.isResumable);
-    const overflow = idle.filter(remembering).slice(0, -LIMITS.sessions);
+    const kept = idle.filter(remembering);
+    const overflow = surplus(kept, kept.length - LIMITS.sessions, ({ subject }) => subject);
     for (const session of [...idle.filter((one) => !remembering(one)), ...overflow]) this.#drop(session);
     this.#sweepAt = this.#live.size + Math.max(SWEEP_EVERY, this.#live.size / 4);
   }

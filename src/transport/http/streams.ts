@@ -1,25 +1,36 @@
 import { decode, encodeURL } from 'js-base64';
 import { isId, parse, type RequestId } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
+import { surplus } from '../../protocol/shares.js';
+import { nameOf } from '../../server/caller.js';
 import { EventStream } from './event-stream.js';
+import type { Exchange } from './exchange.js';
 import type { Session } from './sessions.js';
+
+/** A client that means to resume a stream has tried by now. */
+const RECONNECT_MS = 3000;
+
+const callerOf = ({ resumption }: EventStream): string | undefined => resumption?.caller;
 
 /** An endpoint's event streams. It keeps the open ones alive, and bounds what the others keep for resumption. */
 export class Streams {
   readonly #attached = new Set<EventStream>();
   readonly #resumable = new Map<string, EventStream>();
-  /** The streams that nothing holds any more, and when each goes. Oldest first. */
+  /** The streams that no client is reading, and since when. Oldest first. */
   readonly #expiring = new Map<EventStream, number>();
   #keptLength = 0;
   #timer: ReturnType<typeof setInterval> | undefined;
 
+  constructor(readonly resumeMs: number) {}
+
   /** A stream for one request (`p`), or a session's GET stream (`g`). Only a session's streams can be resumed. */
-  open(session: Session | undefined, kind: 'p' | 'g', requestId?: RequestId): EventStream {
+  open(exchange: Exchange, session: Session | undefined, kind: 'p' | 'g', requestId?: RequestId): EventStream {
     if (!session) return new EventStream(this, undefined);
     const request = JSON.stringify(requestId) ?? '';
     const name = `${kind}${session.connection.service.mintId()}~${request.length <= 100 ? encodeURL(request) : ''}`;
     const stream = new EventStream(this, {
       session: session.key,
+      caller: nameOf(exchange.caller, exchange.remoteAddress),
       name,
       primed: session.connection.peer.revision.primedStreams,
     });
@@ -38,15 +49,26 @@ export class Streams {
     this.#attached.add(stream);
     this.#expiring.delete(stream);
     if (this.#timer) return;
-    this.#timer = setInterval(() => this.#tick(), LIMITS.keepAliveMs);
+    this.#timer = setInterval(() => this.#tick(), Math.min(LIMITS.keepAliveMs, this.resumeMs));
     this.#timer.unref?.();
   }
 
-  detached(stream: EventStream, expires: boolean): void {
+  detached(stream: EventStream): void {
     this.#attached.delete(stream);
-    if (!expires || !stream.isResumable || this.#expiring.has(stream)) return;
-    this.#expiring.set(stream, Date.now() + LIMITS.resumeMs);
-    if (this.#expiring.size > LIMITS.sessions) this.#expiring.keys().next().value?.discard();
+    if (!stream.isResumable) return;
+    // One that has just ended gets the whole time for its reply.
+    this.#expiring.delete(stream);
+    this.#expiring.set(stream, Date.now());
+    if (this.#expiring.size <= LIMITS.sessions) return;
+    for (const old of surplus(this.#expiring.keys(), LIMITS.sessions / 10, callerOf)) old.discard();
+  }
+
+  /** Cancels the calls that a caller has walked away from, so that they do not keep out that caller's new ones. */
+  giveUp(caller: string): void {
+    for (const [stream, since] of this.#expiring) {
+      if (since > Date.now() - RECONNECT_MS) break;
+      if (stream.onLost && callerOf(stream) === caller) stream.discard();
+    }
   }
 
   remove(stream: EventStream): void {
@@ -54,14 +76,13 @@ export class Streams {
     if (stream.resumption) this.#resumable.delete(stream.resumption.name);
   }
 
-  /** Counts what streams keep. Past the limit, the oldest lose theirs. */
+  /** Counts what streams keep. Past the limit, whoever has most loses their oldest. */
   account(growth: number): void {
     this.#keptLength += growth;
     if (growth <= 0 || this.#keptLength <= LIMITS.resumeBytes) return;
-    for (const stream of this.#resumable.values()) {
-      if (this.#keptLength <= LIMITS.resumeBytes * 0.75) break;
+    const excess = this.#keptLength - LIMITS.resumeBytes * 0.75;
+    for (const stream of surplus(this.#resumable.values(), excess, callerOf, ({ keptLength }) => keptLength))
       stream.forget();
-    }
   }
 
   close(): void {
@@ -71,8 +92,8 @@ export class Streams {
 
   #tick(): void {
     for (const stream of this.#attached) stream.comment();
-    for (const [stream, until] of this.#expiring) {
-      if (until > Date.now()) break;
+    for (const [stream, since] of this.#expiring) {
+      if (since + this.resumeMs > Date.now()) break;
       stream.discard();
     }
     if (this.#attached.size > 0 || this.#resumable.size > 0) return;

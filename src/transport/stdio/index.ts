@@ -2,6 +2,8 @@ import { leftToServe } from '../serving.js';
 import { guardStdout } from './guard.js';
 import { serveStdio } from './serve.js';
 
+/** @internal What a file from `tsugite build` starts with. */
+export { ownProcess } from '../process.js';
 export { serveStdio };
 
 // At import, so that what later imports print while they load cannot corrupt the protocol either.

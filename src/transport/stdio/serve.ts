@@ -1,5 +1,5 @@
 import { ProtocolError } from '../../protocol/errors.js';
-import { parse, tooLarge } from '../../protocol/jsonrpc.js';
+import { parseLimited, tooLarge } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { type Line, LineSplitter, TOO_LONG } from '../../protocol/lines.js';
 import { checkOptions } from '../../protocol/options.js';
@@ -12,6 +12,7 @@ import { dispatch, refuse } from '../../server/dispatch.js';
 import { Service } from '../../server/service.js';
 import type { Observer } from '../../wirelog/record.js';
 import { type LogOption, recorderFor } from '../../wirelog/recorder.js';
+import { stopOnCrash } from '../process.js';
 import { markServing } from '../serving.js';
 import { guardStdout } from './guard.js';
 
@@ -44,7 +45,7 @@ class Pipe implements Channel {
   #blocked = false;
   #inputEnded = false;
   #outputBroken = false;
-  #closing = false;
+  #closing: Promise<void> | undefined;
 
   constructor(
     service: Service,
@@ -74,6 +75,7 @@ class Pipe implements Channel {
       close();
     });
     process.on('SIGTERM', close).on('SIGINT', close);
+    stopOnCrash({ report: this.#connection.service.report, stop: () => this.#stop() });
   }
 
   send(json: string, expendable?: boolean): void {
@@ -109,7 +111,7 @@ class Pipe implements Channel {
         this.observe?.('note', 'A message was over the size limit.', false);
         refuse(undefined, tooLarge(this.#splitter.limit), this.#connection, this);
       } else if (line.charCodeAt(0) === 0x7b || line.trim()) {
-        const message = parse(line);
+        const message = parseLimited(line);
         this.observe?.('client', line, !(message instanceof ProtocolError));
         dispatch(message, line, this.#connection, this);
       }
@@ -134,15 +136,23 @@ class Pipe implements Channel {
   }
 
   async #close(): Promise<void> {
-    if (this.#closing) return;
-    this.#closing = true;
+    await this.#stop();
+    setImmediate(() => process.exit(0));
+  }
+
+  /** Answers the calls that are running, and waits for their replies to leave. */
+  #stop(): Promise<void> {
     process.stdin.pause();
-    await this.#connection.service.drain();
-    this.#flush();
-    const exit = (): void => void setImmediate(() => process.exit(0));
-    if (this.#outputBroken) exit();
-    else this.#write('', exit);
-    // After the end of input the host may still be reading slowly. After a signal it wants us gone.
-    if (!this.#inputEnded) setTimeout(exit, FLUSH_MS);
+    this.#closing ??= this.#connection.service.drain().then(
+      () =>
+        new Promise((resolve) => {
+          this.#flush();
+          if (this.#outputBroken) resolve();
+          else this.#write('', () => resolve());
+          // After the end of input the host may still be reading slowly. After a signal it wants us gone.
+          if (!this.#inputEnded) setTimeout(resolve, FLUSH_MS);
+        }),
+    );
+    return this.#closing;
   }
 }

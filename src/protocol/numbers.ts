@@ -1,0 +1,74 @@
+/** Any decimal with this many significant digits survives the trip through a double. */
+const SURE_DIGITS = 15;
+
+const digitsOf = (literal: string): string => /[1-9](?:\d*[1-9])?/.exec(literal.replace(/e.*|\./gi, ''))?.[0] ?? '';
+
+/** Whether a JSON number keeps every digit when it is read. */
+export function isExact(literal: string): boolean {
+  const number = Number(literal);
+  const digits = digitsOf(literal);
+  if (!Number.isFinite(number) || digits.length > 100) return false;
+  if (digits === '' || Number.isSafeInteger(number)) return digits === digitsOf(String(number));
+  // A host that is written in JavaScript has rounded such an id already, to one that looks exact.
+  if (digits.length > SURE_DIGITS && /^-?\d+$/.test(literal)) return false;
+  // The second form is how C writes a double: 0.1 as 0.10000000000000001.
+  return digits === digitsOf(String(number)) || digits === digitsOf(number.toPrecision(digits.length));
+}
+
+export interface Rounded {
+  readonly path: (string | number)[];
+  readonly literal: string;
+}
+
+const MAY_ROUND = /[\d.]{16}|\de[+-]?\d{3}/i;
+const NUMBER = /[\d.e+-]+/iy;
+/** Past this length, stepping over whole strings is quicker than searching them. */
+const LONG = 65_536;
+
+/** Tells `found` of each number in valid JSON text that reading it rounds, until that returns true. */
+export function findRounded(json: string, found: (rounded: Rounded) => unknown): void {
+  if (json.length < LONG && !MAY_ROUND.test(json)) return;
+  /** For each open array its index, and for each open object where its current key starts, negated. */
+  const open: number[] = [];
+  let lastString = 0;
+  const keys = new Map<number, string>();
+  const keyAt = (start: number): string => {
+    if (!keys.has(start)) keys.set(start, JSON.parse(json.slice(start, endOfString(json, start) + 1)));
+    return keys.get(start) as string;
+  };
+  for (let at = 0; at < json.length; at++) {
+    const char = json[at] as string;
+    if (char === '"') {
+      lastString = at;
+      at = endOfString(json, at);
+    } else if (char === '[') open.push(0);
+    else if (char === '{') open.push(-1);
+    else if (char === ']' || char === '}') open.pop();
+    else if (char === ':') open[open.length - 1] = -lastString;
+    else if (char === ',' && (open.at(-1) as number) >= 0) (open[open.length - 1] as number)++;
+    else if (char === '-' || (char >= '0' && char <= '9')) {
+      NUMBER.lastIndex = at;
+      NUMBER.test(json);
+      const literal = json.slice(at, NUMBER.lastIndex);
+      at += literal.length - 1;
+      if (literal.length < 5 || !MAY_ROUND.test(literal) || isExact(literal)) continue;
+      const path = open.map((step) => (step >= 0 ? step : keyAt(-step)));
+      if (found({ path, literal }) === true) return;
+    }
+  }
+}
+
+function endOfString(json: string, start: number): number {
+  for (let end = json.indexOf('"', start + 1); ; end = json.indexOf('"', end + 1)) {
+    let slashes = 0;
+    while (json[end - slashes - 1] === '\\') slashes++;
+    if (slashes % 2 === 0) return end;
+  }
+}
+
+/** JSON in which a `bigint` is a number with all its digits. */
+export function exactJson(value: unknown): string {
+  const mark = crypto.randomUUID();
+  const json = JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? `${mark}${part}` : part));
+  return json.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
+}

@@ -1,0 +1,141 @@
+import { isObject, type JsonObject, own } from '../protocol/json.js';
+import { closest } from '../protocol/options.js';
+import { membersOf } from '../protocol/sendable.js';
+import { type Issue, listSome, MOST_ISSUES } from './issues.js';
+import { type JsonSchema, type SubSchema, typesOf } from './json-schema.js';
+import type { Facets, Locator, Nodes } from './locate.js';
+
+/**
+ * The keys that hosts add to a tool's arguments, which no model chose and none could leave out. Ordinary words
+ * count as a host's only `beside` a key that gives that host away.
+ */
+const HOST_KEYS: readonly { host: string; keys: readonly string[]; beside?: readonly string[] }[] = [
+  { host: 'Gemini CLI', keys: ['wait_for_previous'] },
+  { host: 'Cursor', keys: ['random_string'] },
+  { host: 'Cline', keys: ['task_progress'] },
+  { host: 'n8n', keys: ['toolCallId', 'chatInput', 'sessionId', 'action'], beside: ['toolCallId', 'chatInput'] },
+];
+
+/** The arguments without the keys that their host added, apart from those that are `wanted`. */
+export function withoutHostKeys(args: JsonObject, wanted: (key: string) => boolean): JsonObject {
+  const isExtra = (key: string): boolean => Object.hasOwn(args, key) && !wanted(key);
+  const added = HOST_KEYS.flatMap(({ keys, beside }) => (beside?.some(isExtra) === false ? [] : keys.filter(isExtra)));
+  return added.length > 0 ? Object.fromEntries(Object.entries(args).filter(([key]) => !added.includes(key))) : args;
+}
+
+/** Keywords by which a schema lets in keys that it does not name. */
+const OPENING = ['additionalProperties', 'unevaluatedProperties', 'propertyNames', 'minProperties'];
+
+const names = new WeakMap<Facets, ReadonlySet<string> | false>();
+
+/** The keys that an object may have here, or `false` if it may have any. */
+function namesOf(facets: Facets): ReadonlySet<string> | false {
+  let known = names.get(facets);
+  if (known === undefined) {
+    const isClosed =
+      facets.some((facet) => facet.properties || facet.additionalProperties === false) &&
+      !facets.some((facet) => OPENING.some((keyword) => facet[keyword]) || hasFreeBranch(facet));
+    known = isClosed && new Set(facets.flatMap(namedBy));
+    names.set(facets, known);
+  }
+  return known;
+}
+
+function namedBy({ properties = {}, required = [], dependentRequired = {} }: JsonSchema): string[] {
+  return [...Object.keys(properties), ...required, ...Object.entries(dependentRequired as object).flat(2)];
+}
+
+/** A bare `{ type: 'object' }` among the branches of a union takes any keys. */
+function hasFreeBranch({ properties, anyOf, oneOf }: JsonSchema): boolean {
+  const isFree = (branch: SubSchema): boolean =>
+    isObject(branch)
+      ? (!branch.type || typesOf(branch).includes('object')) &&
+        !['properties', 'required', '$ref', 'allOf', 'anyOf', 'oneOf', 'enum', 'const'].some((word) => word in branch)
+      : branch;
+  return !properties && ((anyOf ?? oneOf)?.some(isFree) ?? false);
+}
+
+export function allowsKey(locator: Locator, facets: Facets, key: string): boolean {
+  const known = namesOf(facets);
+  return !known || known.has(key) || locator.children(facets, key).length > 0;
+}
+
+const isContainer = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !(value instanceof Date);
+
+/**
+ * The first few keys in a value that its schema does not name. With `parsed`, which is what a validator made of the
+ * value, also those that it dropped: by taking another branch of a union, or for being called `constructor`.
+ */
+export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown): Issue[] {
+  const issues: Issue[] = [];
+  const path: (string | number)[] = [];
+
+  function walk(part: object, nodes: Nodes, kept: unknown): void {
+    const facets = locator.facets(nodes, part);
+    const descend = (key: string | number, child: unknown): void => {
+      if (!isContainer(child)) return;
+      path.push(key);
+      walk(child, locator.children(facets, key), isContainer(kept) ? (kept as JsonObject)[key] : undefined);
+      path.pop();
+    };
+    if (facets.length === 0) return;
+    if (Array.isArray(part)) {
+      for (let index = 0; index < part.length && issues.length <= MOST_ISSUES; index++) descend(index, part[index]);
+      return;
+    }
+    for (const key in part) {
+      if (issues.length > MOST_ISSUES) return;
+      if (!allowsKey(locator, facets, key)) report(key, `Unknown field. ${suggest(key, facets)}`);
+      else if (isObject(kept) && !Object.hasOwn(kept, key) && mayBeDropped(key, facets))
+        report(key, 'This field cannot be given here.');
+      else descend(key, (part as JsonObject)[key]);
+    }
+  }
+
+  function report(key: string, message: string): void {
+    issues.push({ message, path: [...path, key], unknownKey: true });
+  }
+
+  if (isContainer(value)) walk(value, locator.start, parsed);
+  return issues;
+}
+
+/** Any other key that is gone was taken by the schema's own transform. */
+function mayBeDropped(key: string, facets: Facets): boolean {
+  if (key in Object.prototype || key === 'prototype') return true;
+  return facets.some(({ anyOf, oneOf }) => anyOf ?? oneOf) && facets.some((facet) => lacks(facet, key));
+}
+
+const lacks = ({ properties }: JsonSchema, key: string): boolean =>
+  properties !== undefined && own(properties, key) === undefined;
+
+function suggest(key: string, facets: Facets): string {
+  const known = [...(namesOf(facets) || [])];
+  const meant = closest(key, known);
+  if (meant) return `Did you mean "${meant}"?`;
+  return known.length > 0 ? `The fields here are ${listSome(known)}.` : 'There are no fields here.';
+}
+
+/** An output without the keys that its schema does not name. It is the same value where there are none. */
+export function prune(value: unknown, locator: Locator, nodes: Nodes = locator.start): unknown {
+  if (!isContainer(value) || nodes.length === 0) return value;
+  const facets = locator.facets(nodes, value);
+  const inner = (key: string | number, part: unknown): unknown =>
+    isContainer(part) ? prune(part, locator, locator.children(facets, key)) : part;
+  if (Array.isArray(value)) {
+    const items = value.map((item, index) => inner(index, item));
+    return items.some((item, index) => item !== value[index]) ? items : value;
+  }
+  if (!facets.some((facet) => facet.properties || facet.additionalProperties !== undefined)) return value;
+  const members = membersOf(value);
+  let copy = members;
+  for (const key in members) {
+    const member = allowsKey(locator, facets, key) ? inner(key, members[key]) : undefined;
+    if (member === members[key] && member !== undefined) continue;
+    if (copy === members) copy = { ...members };
+    if (member === undefined) delete copy[key];
+    else copy[key] = member;
+  }
+  return copy;
+}

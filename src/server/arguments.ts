@@ -1,0 +1,107 @@
+import { invalidParams, ToolError } from '../protocol/errors.js';
+import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
+import { formatPath, isObject, type JsonObject, sortedJson } from '../protocol/json.js';
+import { parse } from '../protocol/jsonrpc.js';
+import { findRounded, type Rounded } from '../protocol/numbers.js';
+import { shorten } from '../schema/issues.js';
+import { readJson } from '../schema/repair.js';
+import type { Checked } from '../schema/schema.js';
+import type { Call } from './call.js';
+import type { PromptEntry, ToolEntry } from './entries.js';
+
+type Entry = ToolEntry | PromptEntry;
+
+/** What became of a call's arguments. If they are valid, `params.arguments` is what the handler gets. */
+export type Judgement =
+  | { readonly entry: Entry; readonly isValid: true }
+  | { readonly entry: Entry; readonly isValid: false; readonly error: unknown; readonly judged?: string };
+
+/** For the parameters of a request, the first number in their arguments that reading it rounded. */
+const rounded = new WeakMap<object, Rounded>();
+
+/**
+ * Gives back the digits that `JSON.parse` took from a message, as strings. In arguments that would change the type of
+ * what the handler gets, so there it is also noted, for `roundedIn`.
+ */
+export function keepDigits(message: unknown, text: string): void {
+  const start = Array.isArray(message) ? 1 : 0;
+  findRounded(text, ({ path, literal }) => {
+    // An id stays a number, and is refused as one.
+    if (path.length <= start + 1) return;
+    const holders = [message as JsonObject | undefined];
+    for (const key of path) holders.push(holders.at(-1)?.[key] as JsonObject | undefined);
+    // With a key that is there twice, the path leads to the later value.
+    if (holders.pop() !== (Number(literal) as unknown)) return;
+    (holders.at(-1) as JsonObject)[path.at(-1) as string] = literal;
+    const params = path[start] === 'params' && path[start + 1] === 'arguments' ? holders[start + 1] : undefined;
+    if (params && !rounded.has(params)) rounded.set(params, { path: path.slice(start + 2), literal });
+  });
+}
+
+export function roundedIn(params: JsonObject): Rounded | undefined {
+  return rounded.get(params);
+}
+
+function invalid(call: Call, lines: readonly string[]): Error {
+  const message = `Invalid arguments for "${call.params.name}":\n- ${lines.join('\n- ')}`;
+  return call.route.failsAsResult ? new ToolError(message) : invalidParams(message);
+}
+
+function tooManyDigits(call: Call, { path, literal }: Rounded): Error {
+  const [field, number] = [shorten(formatPath(path), 200) || 'arguments', shorten(literal, 80)];
+  return invalid(call, [
+    `${field}: The number ${number} has too many digits to arrive unchanged. If every digit counts, as in an id, send it as a string. If not, round it to 15 digits.`,
+  ]);
+}
+
+/** Models also send the arguments as JSON in a string. */
+function opened(call: Call): JsonObject {
+  if (call.rounded) throw tooManyDigits(call, call.rounded);
+  const given = call.params.arguments ?? {};
+  if (isObject(given)) return given;
+  if (typeof given !== 'string') throw invalidParams('params.arguments must be an object.');
+  const value = given.trim() ? readJson(given) : {};
+  if (isObject(value)) return value;
+  if (value === undefined && !(parse(given) instanceof Error))
+    findRounded(given, (number) => {
+      throw tooManyDigits(call, number);
+    });
+  throw invalid(call, [`Expected an object. Got ${shorten(JSON.stringify(given), 80)}.`]);
+}
+
+/** Validates and repairs the arguments, in place, so that middleware judges what the handler gets. It never throws. */
+export function judgeArguments(entry: Entry, call: Call): Eventually<void> {
+  try {
+    const checked = entry.check(opened(call), call);
+    if (!isLater(checked)) return note(entry, call, checked);
+    return checked.then(
+      (settled) => note(entry, call, settled),
+      (error: unknown) => noteFailure(entry, call, error),
+    );
+  } catch (error) {
+    return noteFailure(entry, call, error);
+  }
+}
+
+function note(entry: Entry, call: Call, checked: Checked): void {
+  call.params.arguments = checked.issues ? checked.repaired : checked.value;
+  call.judgement = checked.issues
+    ? { entry, isValid: false, error: invalid(call, checked.lines), judged: sortedJson(checked.repaired) }
+    : { entry, isValid: true };
+}
+
+function noteFailure(entry: Entry, call: Call, error: unknown): void {
+  call.judgement = { entry, isValid: false, error };
+}
+
+/** The arguments for the handler. It throws what is wrong with them. */
+export function argumentsFor(entry: Entry, call: Call): Eventually<unknown> {
+  const last = call.judgement;
+  // Middleware may have mended what was wrong, such as by adding a field that the caller is not meant to send.
+  const stands =
+    last?.entry === entry && (last.isValid || !last.judged || last.judged === sortedJson(call.params.arguments));
+  return andThen(stands ? undefined : judgeArguments(entry, call), () => {
+    if (call.judgement?.isValid === false) throw call.judgement.error;
+    return call.params.arguments;
+  });
+}

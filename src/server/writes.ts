@@ -1,0 +1,70 @@
+import { Turns } from '../protocol/turns.js';
+import type { Call } from './call.js';
+
+/** A promise that knows whether anyone has asked for its outcome. */
+class Watched<T> implements Promise<T> {
+  readonly [Symbol.toStringTag] = 'Promise';
+  isHeard = false;
+
+  constructor(readonly promise: Promise<T>) {}
+
+  // biome-ignore lint/suspicious/noThenProperty: it stands in for a promise
+  then<A = T, B = never>(
+    resolved?: ((value: T) => A | PromiseLike<A>) | null,
+    rejected?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    this.isHeard = true;
+    return this.promise.then(resolved, rejected);
+  }
+
+  catch<B = never>(rejected?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<T | B> {
+    return this.then(undefined, rejected);
+  }
+
+  finally(settled?: (() => void) | null): Promise<T> {
+    return this.then().finally(settled);
+  }
+}
+
+/**
+ * One call's writes to its state. Those to one key happen in order. The call is not answered before they have, and
+ * one that fails without being awaited fails the call, where it would otherwise end the process.
+ */
+export class Writes {
+  readonly #turns = new Turns();
+  readonly #pending = new Set<Promise<unknown>>();
+  readonly #failed: { write: Watched<unknown>; error: unknown }[] = [];
+  #isSettled = false;
+
+  constructor(readonly call: Call) {}
+
+  get areOpen(): boolean {
+    return this.#pending.size > 0 || this.#failed.length > 0;
+  }
+
+  /** `prepare` runs at once, and what it gives runs in the key's turn. */
+  add<T>(key: string, prepare: () => () => Promise<T>): Promise<T> {
+    const write = new Watched((async () => this.#turns.run(key, prepare()))());
+    const done: Promise<unknown> = write.promise
+      .catch((error: unknown) => {
+        if (!this.#isSettled) this.#failed.push({ write, error });
+        else if (!write.isHeard) this.call.connection.service.report('A write to ctx.state failed', { error });
+      })
+      .then(() => this.#pending.delete(done));
+    this.#pending.add(done);
+    return write;
+  }
+
+  /** The writes to a key that a read has to wait for. */
+  of(key: string): Promise<unknown> | undefined {
+    return this.#turns.last(key);
+  }
+
+  /** Waits for all, and throws the failure of any that nobody awaited. */
+  async settle(): Promise<void> {
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+    this.#isSettled = true;
+    const unheard = this.#failed.splice(0).find(({ write }) => !write.isHeard);
+    if (unheard) throw unheard.error;
+  }
+}
