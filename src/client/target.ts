@@ -31,6 +31,9 @@ export const NO_TIMEOUT = 2 ** 31 - 1;
 /** An older server may ignore `server/discover`. After this long it is sent `initialize`. */
 const PROBE_MS = 5000;
 
+/** How long a server gets to confirm the end of a session. */
+const GOODBYE_MS = 2000;
+
 export function describeTarget(target: Target): string {
   return 'url' in target ? target.url : [target.command, ...(target.args ?? [])].join(' ');
 }
@@ -78,7 +81,12 @@ export async function connectTarget(
 /** Ends the session too, where the server keeps one. */
 export async function disconnect(client: Client): Promise<void> {
   const { transport } = client;
-  if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession().catch(() => {});
+  if (transport instanceof StreamableHTTPClientTransport) {
+    // Closing aborts the request.
+    const giveUp = setTimeout(() => void transport.close(), GOODBYE_MS);
+    await transport.terminateSession().catch(() => {});
+    clearTimeout(giveUp);
+  }
   await client.close();
 }
 

@@ -136,46 +136,6 @@ describe.each(['2025-06-18', MODERN])('for a %s client', (protocol) => {
   });
 });
 
-describe("an older server's questions", () => {
-  async function callers(count) {
-    const server = await relay(OLD);
-    const wrong = [];
-    const clients = Array.from({ length: count }, async (_, n) => {
-      const who = `caller ${n}`;
-      const answer = ({ message }) => {
-        if (message !== who) wrong.push(message);
-        return { name: who };
-      };
-      const client = await clientOf(server, { answer, protocol: n % 2 ? MODERN : '2025-06-18' });
-      return Object.assign(client, {
-        ask: async (afterMs, options?) => (await client.call('ask', { who, afterMs }, options)).text,
-      });
-    });
-    return { wrong, clients: await Promise.all(clients) };
-  }
-
-  test('reach their own callers, also beside a call that asks nothing', async () => {
-    const { wrong, clients } = await callers(5);
-    const answers = await Promise.all(
-      clients.map((client, n) => (n === 0 ? client.call('slow').then(({ text }) => text) : client.ask(40 - 10 * n))),
-    );
-    expect([answers, wrong]).toEqual([['slow', 'caller 1', 'caller 2', 'caller 3', 'caller 4'], []]);
-  });
-
-  test('go to nobody where the caller cannot be told, and work the next time', async () => {
-    const { wrong, clients } = await callers(2);
-    for (const answer of await Promise.all(clients.map((client) => client.ask(1500))))
-      expect(answer).toContain('not clear which caller');
-    expect([await Promise.all(clients.map((client) => client.ask(0))), wrong]).toEqual([['caller 0', 'caller 1'], []]);
-  });
-
-  test("that come after a cancellation are not another caller's", async () => {
-    const { wrong, clients } = await callers(2);
-    await expect(clients[0].ask(400, { signal: AbortSignal.timeout(100) })).rejects.toThrow();
-    expect([(await clients[1].call('slow')).text, wrong]).toEqual(['slow', []]);
-  });
-});
-
 test('after a crash the call is not repeated, and the next one works', async () => {
   const file = join(folderWith(), 'runs');
   const client = await clientOf(await relay(OLD), { answer: () => ({ name: 'back' }) });

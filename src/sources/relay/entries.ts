@@ -13,7 +13,7 @@ import { findHeaderParameters } from '../../server/header-parameters.js';
 import { toToolResult } from '../../server/results.js';
 import { normalizeUri, UriTemplate } from '../../server/uri-template.js';
 import { type Selection, select } from '../selection.js';
-import { AS_IT_IS, type Upstream } from './upstream.js';
+import type { Upstream } from './upstream.js';
 
 const COMMON = { scopes: undefined, layers: [] };
 const asTheyAre = (value: JsonObject): { value: JsonObject } => ({ value });
@@ -121,14 +121,7 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
 
 function completers(upstream: Upstream, ref: JsonObject): Completers {
   return {
-    get:
-      (name) =>
-      async (value, { signal }, others) => {
-        const client = await upstream.client();
-        if (!client.getServerCapabilities()?.completions) return [];
-        const params = { ref, argument: { name, value }, context: { arguments: others } };
-        const { completion } = await client.request({ method: 'completion/complete', params }, AS_IT_IS, { signal });
-        return (completion as { values?: string[] } | undefined)?.values ?? [];
-      },
+    get: (name) => (value, context, others) =>
+      upstream.complete(context, { ref, argument: { name, value }, context: { arguments: others } }),
   };
 }

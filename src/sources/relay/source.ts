@@ -1,21 +1,26 @@
 import type { Target } from '../../client/target.js';
-import { checkOptions } from '../../protocol/options.js';
+import { checkCount, checkOptions } from '../../protocol/options.js';
 import type { McpServer } from '../../server/server.js';
 import { present, SELECTION, type Selection } from '../selection.js';
+import type { Sharing } from './upstream.js';
 
 export type RelayServer = McpServer & {
-  /** Disconnects, and ends the program if there is one. */
+  /** Ends every connection, and every process that was started. */
   close(): Promise<void>;
 };
 
 /** Offers all that another MCP server has, whichever revision it speaks. */
-export async function fromServer(target: Target, options: Selection = {}): Promise<RelayServer> {
+export async function fromServer(target: Target, options: Selection & Sharing = {}): Promise<RelayServer> {
   checkOptions(
     target,
     target && 'url' in target ? ['url', 'headers'] : ['command', 'args', 'env', 'cwd', 'url'],
     'The target of fromServer()',
   );
-  checkOptions(options, SELECTION, 'fromServer()');
+  checkOptions(options, [...SELECTION, 'shared', 'connections', 'idleMs'], 'fromServer()');
+  checkCount(options.connections, 'fromServer(): connections');
+  checkCount(options.idleMs, 'fromServer(): idleMs');
+  if (typeof (options.shared ?? false) !== 'boolean')
+    throw new TypeError('fromServer(): shared must be true or false.');
   if (typeof ('url' in target ? target.url : target.command) !== 'string')
     throw new TypeError('fromServer() takes { command, args } or { url }.');
   const { server, close } = await (await import('./mirror.js')).mirror(target, options);

@@ -1,187 +1,125 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import { type Client, ProtocolError as RemoteError, type StandardSchemaV1 } from '@modelcontextprotocol/client';
-import { APPS_CAPABILITY } from '../../client/lists.js';
-import { connectTarget, disconnect, NO_TIMEOUT, rootCause, type Target } from '../../client/target.js';
-import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
-import { isObject, type JsonObject } from '../../protocol/json.js';
-import { LOG_LEVELS, META } from '../../protocol/peer.js';
-import { can, relayQuestion } from '../../server/asking.js';
+import type { Target } from '../../client/target.js';
+import type { JsonObject } from '../../protocol/json.js';
+import { findRevision } from '../../protocol/revisions.js';
 import type { Call } from '../../server/call.js';
-import { Turns } from './turns.js';
+import type { Context } from '../../server/context.js';
+import { type CallerName, callerOf, completingCaller, isAskable } from './callers.js';
+import { type Hooks, Link } from './link.js';
+import { Seats } from './seats.js';
+import { AS_IT_IS } from './send.js';
 
-/** Not roots: an older server takes one client's roots for everyone's, and may open those folders. */
-const CAPABILITIES = { ...APPS_CAPABILITY, elicitation: { form: {}, url: {} }, sampling: {} };
-const MOST_ROUNDS = 1000;
-
-export const AS_IT_IS: StandardSchemaV1<unknown, JsonObject> = {
-  '~standard': { version: 1, vendor: 'tsugite', validate: (value) => ({ value: value as JsonObject }) },
-};
-
-/** Over HTTP, what the server says during a request comes on that request's own stream. */
-const during = new AsyncLocalStorage<Call | undefined>();
-
-export interface Hooks {
-  /** Runs for each new connection, before it is used. */
-  connected(client: Client): Promise<void>;
-  lost(): void;
+/** How callers are spread over connections to a server before 2026-07-28. */
+export interface Sharing {
+  /** All callers use one connection and its state. For a server that cannot run twice. */
+  shared?: boolean;
+  /** How many callers can have a connection of their own at once. Default: 32 for a program, 256 for a URL. */
+  connections?: number;
+  /** How long such a connection is kept without a call, in milliseconds. Default: 30 minutes. */
+  idleMs?: number;
 }
 
-/** The connection to another server. After a failure the next request makes a new one; no request is sent twice. */
+const MOST_PROCESSES = 32;
+const MOST_SESSIONS = 256;
+const IDLE_MS = 30 * 60_000;
+/** Anybody can start a session, so one is given a connection only while less than this part of them is taken. */
+const SESSIONS_PART = 0.5;
+const MOST_SEATLESS = 10_000;
+
+/** Another server. It picks the connection for each caller. */
 export class Upstream {
-  #client: Promise<Client> | undefined;
+  /** Made at start-up and kept. Its lists are everyone's. */
+  readonly first: Link;
+  readonly #seats: Seats;
+  /** The connection of the local user, and the common one of all without their own. `first` is the one needed first. */
+  readonly #kept = new Map<'local' | 'common', Link>();
+  /** The sessions that could not have a connection. They stay on the common one, where their state is. */
+  readonly #seatless = new Set<string>();
+  #protocol: string | undefined;
+  #isOneForAll = true;
   #closed = false;
-  readonly #turns = new Turns();
-  /** The calls of the local user. A log message that names no call is shown to nobody else. */
-  readonly #local = new Set<Call>();
 
   constructor(
     readonly target: Target,
+    { shared = false, connections, idleMs = IDLE_MS }: Sharing,
     readonly hooks: Hooks,
-  ) {}
-
-  client(): Promise<Client> {
-    if (this.#closed) return Promise.reject(new ToolError('The other server has been closed.'));
-    if (!this.#client) {
-      const connecting = during.run(undefined, () => this.#connect(() => this.#drop(connecting)));
-      this.#client = connecting;
-      connecting.catch(() => this.#drop(connecting));
-    }
-    return this.#client;
-  }
-
-  /** Forgets a connection, if it is still the current one. */
-  #drop(connecting: Promise<Client>): void {
-    if (this.#client !== connecting) return;
-    this.#client = undefined;
-    connecting.then((client) => client.close()).catch(() => {});
-    if (!this.#closed) this.hooks.lost();
-  }
-
-  async close(): Promise<void> {
-    this.#closed = true;
-    await this.#client?.then(disconnect).catch(() => {});
+  ) {
+    this.first = new Link(target, {
+      ...hooks,
+      connected: (link, client) => {
+        this.#protocol = findRevision(client.getNegotiatedProtocolVersion() ?? '')?.name;
+        this.#isOneForAll = shared || client.getProtocolEra() === 'modern';
+        return hooks.connected(link, client);
+      },
+    });
+    const most = connections ?? ('url' in target ? MOST_SESSIONS : MOST_PROCESSES);
+    this.#seats = new Seats(most, idleMs, (after) => this.#newLink(after));
   }
 
   /** Passes a caller's request on, with its progress, questions and cancellation. */
-  async request(
-    call: Call,
-    method: string,
-    params: JsonObject,
-    headers?: Record<string, string>,
-    again = true,
-  ): Promise<JsonObject> {
-    const connecting = this.client();
-    const client = await connecting.catch((error: unknown) => {
-      console.error('tsugite:', error);
-      throw new ToolError('The other server cannot be reached. Nothing was sent.');
+  request(call: Call, method: string, params: JsonObject, headers?: Record<string, string>): Promise<JsonObject> {
+    const caller = callerOf(call);
+    return this.#use(caller, isAskable(call), (link) => link.request(caller, { call, method, params, headers }));
+  }
+
+  complete(context: Context, params: JsonObject): Promise<string[]> {
+    const caller = completingCaller(context);
+    return this.#use(caller, false, async (link) => {
+      const client = await link.client(caller);
+      if (!client.getServerCapabilities()?.completions) return [];
+      const request = { method: 'completion/complete', params };
+      const { completion } = await client.request(request, AS_IT_IS, { signal: context.signal });
+      return (completion as { values?: string[] } | undefined)?.values ?? [];
     });
-    const modern = client.getProtocolEra() === 'modern';
-    const flight = modern ? undefined : await this.#turns.enter(call, `${method} ${params.name ?? ''}`);
-    const local = call.connection.service.local ? this.#local.add(call) : undefined;
-    try {
-      const result = await (modern
-        ? this.#rounds(client, call, method, params, headers)
-        : send(client, call, method, params, this.target));
-      flight?.land(true);
-      const { resultType: _, _meta, ...rest } = result;
-      const { [META.server]: __, ...meta } = isObject(_meta) ? _meta : {};
-      return Object.keys(meta).length > 0 ? { ...rest, _meta: meta } : rest;
-    } catch (error) {
-      flight?.land(!call.aborted);
-      if (call.aborted || error instanceof ToolError || error instanceof ProtocolError) throw error;
-      if (error instanceof RemoteError) {
-        const isForCaller = error.code !== CODES.missingCapability || call.peer.revision.stateless;
-        throw isForCaller ? new ProtocolError(error.code, error.message, error.data) : new ToolError(error.message);
+  }
+
+  /** The connection that a caller is using now, if any. */
+  linkOf(call: Call): Link | undefined {
+    const caller = callerOf(call);
+    if (caller === 'local') return this.#kept.get('local');
+    if (caller?.startsWith('subject ')) return this.#seats.linkOf(caller);
+    const own = caller && !this.#seatless.has(caller) ? this.#seats.linkOf(caller) : undefined;
+    return own ?? this.#kept.get('common');
+  }
+
+  async close(): Promise<void> {
+    // Later calls then fail on the closed connection, and start no other.
+    this.#closed = true;
+    await Promise.all([this.first, ...this.#kept.values(), this.#seats].map((one) => one.close()));
+  }
+
+  #use<T>(caller: CallerName, askable: boolean, work: (link: Link) => Promise<T>): Promise<T> {
+    if (this.#isOneForAll || this.#closed) return work(this.first);
+    if (caller?.startsWith('subject ')) return this.#seats.use(caller, work);
+    // A session proves nothing of who is calling, so its own connection serves only to keep questions apart.
+    if (caller?.startsWith('session ') && askable) return this.#useForSession(caller, work);
+    return work(this.#keptFor(caller === 'local' ? 'local' : 'common'));
+  }
+
+  /** A session never takes another's place, and is never refused, so minting sessions shuts nobody out. */
+  async #useForSession<T>(session: NonNullable<CallerName>, work: (link: Link) => Promise<T>): Promise<T> {
+    const seats = this.#seats;
+    if (!this.#seatless.has(session) && (seats.linkOf(session) || seats.size + 1 <= seats.most * SESSIONS_PART)) {
+      const outcome = seats.use(session, work);
+      const link = seats.linkOf(session);
+      try {
+        return await outcome;
+      } catch (error) {
+        if (link?.hasConnected) throw error;
       }
-      // A server that has forgotten the session says so before it does anything.
-      const status = (error as { status?: number; data?: { status?: number } }).data?.status;
-      const forgotten = !modern && (status === 404 || status === 400);
-      if (forgotten) this.#drop(connecting);
-      if (forgotten && again && status === 404) return this.request(call, method, params, headers, false);
-      throw new ToolError(
-        `The other server did not answer (${rootCause(error)}). The request may or may not have run, and was not repeated.`,
-      );
-    } finally {
-      local?.delete(call);
     }
+    this.#seatless.delete(session);
+    this.#seatless.add(session);
+    if (this.#seatless.size > MOST_SEATLESS) this.#seatless.delete(this.#seatless.values().next().value as string);
+    return this.#use(session, false, work);
   }
 
-  async #rounds(
-    client: Client,
-    call: Call,
-    method: string,
-    params: JsonObject,
-    headers?: Record<string, string>,
-  ): Promise<JsonObject> {
-    const { elicitation, sampling, roots } = call.peer.capabilities;
-    const capabilities = {
-      ...APPS_CAPABILITY,
-      elicitation: can(call, 'ask') || can(call, 'visit') ? elicitation : undefined,
-      sampling: can(call, 'sample') ? sampling : undefined,
-      roots: can(call, 'roots') ? roots : undefined,
-    };
-    const _meta = { [META.capabilities]: capabilities, [META.logLevel]: call.logLevel };
-    let retry = {};
-    for (let round = 0; round < MOST_ROUNDS; round++) {
-      const result = await send(client, call, method, { ...params, ...retry, _meta }, this.target, headers);
-      if (result.resultType !== 'input_required') return result;
-      const asked = Object.entries(
-        (result.inputRequests ?? {}) as Record<string, { method: string; params?: JsonObject }>,
-      );
-      const answers = asked.map(async ([key, question]) => [
-        key,
-        await relayQuestion(call, question.method, question.params ?? {}),
-      ]);
-      retry = { inputResponses: Object.fromEntries(await Promise.all(answers)), requestState: result.requestState };
-    }
-    throw new ToolError('The other server asks without end.');
+  #keptFor(name: 'local' | 'common'): Link {
+    const link = this.#kept.get(name) ?? (this.#kept.size === 0 ? this.first : this.#newLink());
+    this.#kept.set(name, link);
+    return link;
   }
 
-  async #connect(onClose: () => void): Promise<Client> {
-    const client = await connectTarget(this.target, {
-      capabilities: CAPABILITIES,
-      prepare: (connecting) => {
-        connecting.fallbackRequestHandler = async ({ method, params }) => {
-          const call = during.getStore() ?? (await this.#turns.askerOf());
-          if (!call)
-            throw new Error('It is not clear which caller this question is for, so nobody was asked. Call again.');
-          return relayQuestion(call, method, params ?? {});
-        };
-        connecting.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
-          const call = during.getStore() ?? this.#local.values().next().value;
-          if (call && LOG_LEVELS.includes(level)) call.context.log(level, data);
-        });
-      },
-    });
-    client.onclose = onClose;
-    await this.hooks.connected(client).catch(async (error: unknown) => {
-      await client.close();
-      throw error;
-    });
-    return client;
+  #newLink(after?: Promise<void>): Link {
+    return new Link(this.target, this.hooks, { protocol: this.#protocol, after });
   }
-}
-
-function send(
-  client: Client,
-  call: Call,
-  method: string,
-  params: JsonObject,
-  target: Target,
-  headers?: Record<string, string>,
-): Promise<JsonObject> {
-  const { signal, progress, meta } = call.context;
-  const _meta = { traceparent: meta.traceparent, tracestate: meta.tracestate, ...(params._meta as object) };
-  const request = (): Promise<JsonObject> =>
-    client.request({ method, params: { ...params, _meta } }, AS_IT_IS, {
-      signal,
-      headers,
-      timeout: NO_TIMEOUT,
-      allowInputRequired: true,
-      onprogress:
-        meta.progressToken === undefined
-          ? undefined
-          : (report) => progress(report.progress, report.total, report.message),
-    });
-  return 'url' in target ? during.run(call, request) : request();
 }

@@ -1,0 +1,179 @@
+import { ProtocolError as RemoteError } from '@modelcontextprotocol/client';
+import { quietTimer } from '../../protocol/eventually.js';
+import type { JsonObject } from '../../protocol/json.js';
+import { relayQuestion } from '../../server/asking.js';
+import type { Call } from '../../server/call.js';
+import { type CallerName, callerOf, isAskable } from './callers.js';
+import { statusOf } from './send.js';
+
+/** How long a question waits for the calls that make it doubtful to end. Then it is refused. */
+const DOUBT_MS = 3000;
+/** How long a cancelled call may go on, so that its reply shows that it has ended. Then the server is told. */
+const CANCEL_MS = 10_000;
+
+const NO_CALL = 'No running call can take this question, so nobody was asked.';
+const IN_DOUBT =
+  'This question may be for another caller or a cancelled call, so it was refused. Call again when those have ended.';
+const RENEWING =
+  'This question may be for a call that was cancelled earlier, so it was refused. The connection will be made anew. Call again.';
+
+/** A request that the server may be working on. */
+interface Flight {
+  readonly call: Call;
+  readonly caller: CallerName;
+  /** A `lost` one will get no reply, so its work may go on for any length of time. */
+  state: 'sent' | 'answered' | 'lost';
+  /** The open questions that were put on its call, and how many have been. */
+  readonly carrying: Set<Question>;
+  carried: number;
+}
+
+interface Question {
+  /** Every request that it may have come from. Those that get their reply drop out, since an asker waits. */
+  readonly suspects: Flight[];
+  /** Aborted when the server takes the question back. */
+  readonly signal: AbortSignal;
+}
+
+const isRunning = ({ state, call }: Flight): boolean => state === 'sent' && !call.aborted;
+const isWanted = ({ signal, suspects }: Question): boolean => !signal.aborted && suspects.some(isRunning);
+const canBePut = ({ signal, suspects }: Question): boolean =>
+  !signal.aborted && suspects.some((flight) => isRunning(flight) && isAskable(flight.call));
+
+/** Whether all that it can still be from are running calls of one caller. */
+function isCertain({ suspects }: Question): boolean {
+  const left = suspects.filter(({ state }) => state !== 'answered');
+  const caller = left[0]?.caller;
+  return left.every(isRunning) && (left.length === 1 || left.every((one) => caller && one.caller === caller));
+}
+
+/**
+ * The requests under way on one connection to a server before 2026-07-28, whose questions do not name their call.
+ * A question is passed on only when it is certain whose it is. Time never makes it so: a timer can only refuse one.
+ */
+export class Flights {
+  readonly #flights = new Set<Flight>();
+  /** One stands for all: it makes every later question doubtful. */
+  #lost: Flight | undefined;
+  #hasAskers = false;
+  #isStuck = false;
+  readonly #waiters = new Set<() => void>();
+
+  /** Only a new connection will let questions through again, and no call is running on this one. */
+  get isSpent(): boolean {
+    return this.#isStuck && !this.running;
+  }
+
+  /** The oldest call that waits for its reply. */
+  get running(): Call | undefined {
+    return [...this.#flights].find(isRunning)?.call;
+  }
+
+  /** Runs `send`, whose signal tells the server of a cancellation. The caller never waits for that. */
+  fly(call: Call, send: (signal: AbortSignal) => Promise<JsonObject>): Promise<JsonObject> {
+    return new Promise((resolve, reject) => {
+      const { signal } = call;
+      signal.throwIfAborted();
+      const flight: Flight = { call, caller: callerOf(call), state: 'sent', carrying: new Set(), carried: 0 };
+      this.#flights.add(flight);
+      this.#hasAskers ||= isAskable(call);
+      // A server that is told sends no reply, and may still ask. That matters only where somebody can be asked.
+      const telling = this.#hasAskers ? new AbortController() : undefined;
+      let delay: ReturnType<typeof setTimeout> | undefined;
+      const cancel = (): void => {
+        if (telling) delay = quietTimer(() => telling.abort(signal.reason), CANCEL_MS);
+        this.#review();
+        reject(signal.reason);
+      };
+      const land = async (state: Flight['state']): Promise<void> => {
+        signal.removeEventListener('abort', cancel);
+        clearTimeout(delay);
+        flight.state = state;
+        this.#flights.delete(flight);
+        if (state === 'lost') this.#lost = flight;
+        this.#review();
+        // The end of this call would close a dialog that another call of its caller is waiting for.
+        if (flight.carrying.size > 0) await this.#until(() => ![...flight.carrying].some(isWanted));
+      };
+      signal.addEventListener('abort', cancel);
+      send(telling?.signal ?? signal).then(
+        (result) => land('answered').then(() => resolve(result)),
+        (error: unknown) => land(isReply(error) ? 'answered' : 'lost').then(() => reject(error)),
+      );
+    });
+  }
+
+  /** Gets the answer to a question of the server. `asker` is known if it came on that call's own HTTP stream. */
+  async ask(method: string, params: JsonObject, signal: AbortSignal, asker: Call | undefined): Promise<JsonObject> {
+    const all = this.#lost ? [...this.#flights, this.#lost] : [...this.#flights];
+    const question: Question = { suspects: asker ? all.filter(({ call }) => call === asker) : all, signal };
+    signal.addEventListener('abort', () => this.#review());
+    for (;;) {
+      await this.#waitOutDoubt(question, DOUBT_MS);
+      // In the same tick as a check, so that no cancellation comes between.
+      const carrier = carrierOf(this.#checked(question));
+      carrier.carrying.add(question);
+      carrier.carried++;
+      try {
+        const answer = await relayQuestion(carrier.call, method, params);
+        // A call that was cancelled while the dialog was open may be the one that a yes would carry out.
+        await this.#waitOutDoubt(question, CANCEL_MS);
+        this.#checked(question);
+        return answer;
+      } catch (error) {
+        if (!carrier.call.aborted) throw error;
+      } finally {
+        carrier.carrying.delete(question);
+        this.#review();
+      }
+    }
+  }
+
+  #waitOutDoubt(question: Question, ms: number): Promise<void> {
+    return this.#until(() => isCertain(question) || !canBePut(question), ms);
+  }
+
+  /** Throws the refusal, unless the question can be passed on now. */
+  #checked(question: Question): Question {
+    if (isWanted(question) && isCertain(question)) return question;
+    if (!canBePut(question)) throw new Error(NO_CALL);
+    if (!question.suspects.some(({ state }) => state === 'lost')) throw new Error(IN_DOUBT);
+    this.#isStuck = true;
+    throw new Error(RENEWING);
+  }
+
+  /** Resolves once `test` holds, or after `ms`. */
+  #until(test: () => boolean, ms?: number): Promise<void> {
+    return new Promise((resolve) => {
+      const end = (): void => {
+        this.#waiters.delete(waiter);
+        clearTimeout(timer);
+        resolve();
+      };
+      const waiter = (): void => {
+        if (test()) end();
+      };
+      const timer = ms === undefined ? undefined : quietTimer(end, ms);
+      this.#waiters.add(waiter);
+      waiter();
+    });
+  }
+
+  #review(): void {
+    for (const waiter of this.#waiters) waiter();
+  }
+}
+
+/** An HTTP status under 500 turns a request away before any work on it. */
+function isReply(error: unknown): boolean {
+  return error instanceof RemoteError || (statusOf(error) ?? 500) < 500;
+}
+
+/** Any call of the caller will do, as the answer goes to the question. This gives each its own if they ask in order. */
+function carrierOf({ suspects }: Question): Flight {
+  const rank = (one: Flight, other: Flight): number =>
+    Number(isAskable(other.call)) - Number(isAskable(one.call)) ||
+    one.carrying.size - other.carrying.size ||
+    one.carried - other.carried;
+  return suspects.filter(isRunning).sort(rank)[0] as Flight;
+}

@@ -1,0 +1,226 @@
+import { describe, expect, test } from 'vitest';
+import { until } from '../support/processes.js';
+import { abandon, caller, cancellations, LEGACY, relayed, signalled, user } from '../support/relay.js';
+import { clientOf, MODERN, rawClient, retryOf, withToken } from '../support/wire.js';
+
+const NEVER = new Promise(() => {});
+
+describe.each([
+  ['API keys, and a program', [], true, MODERN],
+  ['API keys, and an HTTP server that asks on its GET stream', ['--http'], true, LEGACY],
+  ['2025 sessions, and a program', [], false, LEGACY],
+])('with %s', (_, flags, keys, protocol) => {
+  async function twoCallers(ready?) {
+    const old = await relayed({}, ...flags);
+    const cancelled = cancellations(old.server);
+    const url = await (keys ? old.serveWithKeys() : old.serve());
+    const ann = await caller(url, { subject: keys && 'ann', protocol, ready });
+    return { old, cancelled, ann, bob: await caller(url, { subject: keys && 'bob', protocol }) };
+  }
+
+  test("a cancelled call's late question is refused, and the other caller gets only their own", async () => {
+    const { old, cancelled, ann, bob } = await twoCallers();
+    await abandon(old, ann, 'ask', { who: 'ann', gate: 'late' });
+    await cancelled('ann');
+    const asking = bob.call('ask', { who: 'bob', gate: 'go' });
+    await old.noted('began bob');
+    old.open('late');
+    await old.noted('asked ann');
+    old.open('go');
+    expect(await asking).toBe('yes to bob');
+    await old.noted('refused ann');
+    expect([ann.seen, bob.seen]).toEqual([[], ['bob']]);
+  });
+
+  test('a dialog that is left open holds up nobody else', async () => {
+    const { ann, bob } = await twoCallers(NEVER);
+    ann.call('ask', { who: 'ann' }).catch(() => {});
+    await until(() => ann.seen.length > 0);
+    expect(await bob.call('ask', { who: 'bob' })).toBe('yes to bob');
+    expect([ann.seen, bob.seen]).toEqual([['ann'], ['bob']]);
+  });
+
+  test("a question that follows its call's reply is refused, though another caller's call is running", async () => {
+    const { old, ann, bob } = await twoCallers();
+    await ann.call('ask_after_reply', { who: 'ann' });
+    const waiting = bob.call('wait', { who: 'bob', gate: 'go' });
+    await old.noted('began bob');
+    old.open('later');
+    await old.noted('refused ann');
+    old.open('go');
+    expect([await waiting, ann.seen, bob.seen]).toEqual(['waited', [], []]);
+  });
+});
+
+test.each([
+  ['with API keys', ['ann', 'bob']],
+  ['without any identity', []],
+])('%s, nobody sees the question of a cancelled call that works for 6 s first', async (_, subjects) => {
+  const old = await relayed();
+  const cancelled = cancellations(old.server);
+  const url = await (subjects.length > 0 ? old.serveWithKeys() : old.serve());
+  const [one, other] = [await caller(url, { subject: subjects[0] }), await caller(url, { subject: subjects[1] })];
+  await abandon(old, one, 'work_then_ask', { who: 'first' });
+  await cancelled('first');
+  const waiting = other.call('wait', { who: 'second', gate: 'go' });
+  await old.noted('asked first');
+  old.open('go');
+  expect([await waiting, one.seen, other.seen]).toEqual(['waited', [], []]);
+  await old.noted('refused first');
+  expect(await other.call('ask', { who: 'third' })).toBe('yes to third');
+});
+
+test("three calls of one caller each get their own question, and end with that one's answer", async () => {
+  const old = await relayed();
+  const url = await old.serveWithKeys();
+  const { request } = await rawClient(url, MODERN, { elicitation: {} }, withToken('ann-0123456789abcdef'));
+  const calls = [];
+  for (const who of ['one', 'two', 'three']) {
+    const params = { name: 'ask', arguments: { who, gate: who } };
+    calls.push({ who, params, reply: request('tools/call', params) });
+    await old.noted(`began ${who}`);
+  }
+  for (const { who, reply } of calls) {
+    old.open(who);
+    expect(Object.values((await reply).result.inputRequests).map(({ params }) => params.message)).toEqual([who]);
+  }
+  for (const { who, params, reply } of calls.reverse()) {
+    const retry = retryOf(params, (await reply).result, { action: 'accept', content: { name: `for ${who}` } });
+    expect((await request('tools/call', retry)).result.content[0].text).toBe(`for ${who}`);
+  }
+});
+
+describe.each([LEGACY, MODERN])('for a local user on %s', (protocol) => {
+  async function local(ready?) {
+    const old = await relayed();
+    const { seen, answer } = user(ready);
+    return { old, seen, client: await clientOf(old.server, { protocol, answer }) };
+  }
+
+  test('a question outlasts the call that it was put on', async () => {
+    const { fired, fire } = signalled();
+    const { old, seen, client } = await local(fired);
+    const waiting = client.call('wait', { who: 'first', gate: 'go' });
+    const asking = client.call('ask', { who: 'second' });
+    await until(() => seen.length > 0);
+    old.open('go');
+    await old.noted('ended first');
+    await client.call('id');
+    fire();
+    expect([(await waiting).text, (await asking).text, seen]).toEqual(['waited', 'yes to second', ['second']]);
+  });
+
+  test("a cancelled call's question is not put on a later call, and the process is kept", async () => {
+    const { old, seen, client } = await local();
+    await abandon(old, client, 'ask', { who: 'cancelled', gate: 'late' });
+    const waiting = client.call('wait', { who: 'later', gate: 'go' });
+    await old.noted('began later');
+    old.open('late');
+    await old.noted('refused cancelled');
+    old.open('go');
+    expect([(await waiting).text, (await client.call('ask', { who: 'next' })).text]).toEqual(['waited', 'yes to next']);
+    expect([seen, old.pids().length]).toEqual([['next'], 1]);
+  });
+
+  test('a question waits for a cancelled call to end, and is then put', async () => {
+    const { old, seen, client } = await local();
+    await abandon(old, client, 'wait', { who: 'cancelled', gate: 'go' });
+    const asking = client.call('ask', { who: 'next' });
+    await old.noted('asked next');
+    await client.call('id');
+    expect(seen).toEqual([]);
+    old.open('go');
+    expect((await asking).text).toBe('yes to next');
+  });
+});
+
+test('a question moves to another call when the one that it was put on is cancelled and ends', async () => {
+  const old = await relayed();
+  const { fired, fire } = signalled();
+  const { seen, answer } = user(fired);
+  const client = await clientOf(old.server, { protocol: LEGACY, answer });
+  const controller = new AbortController();
+  client.call('wait', { who: 'first', gate: 'go' }, { signal: controller.signal }).catch(() => {});
+  const asking = client.call('ask', { who: 'second' });
+  await until(() => seen.length > 0);
+  controller.abort();
+  old.open('go');
+  await old.noted('ended first');
+  fire();
+  expect([(await asking).text, seen]).toEqual(['yes to second', ['second', 'second']]);
+});
+
+test('a yes does not carry out a call that was cancelled while the dialog was open on another', async () => {
+  const old = await relayed();
+  const { fired, fire } = signalled();
+  const { seen, answer } = user(fired);
+  const client = await clientOf(old.server, { protocol: LEGACY, answer });
+  const waiting = client.call('wait', { who: 'first', gate: 'go' });
+  const controller = new AbortController();
+  client.call('ask', { who: 'second' }, { signal: controller.signal }).catch(() => {});
+  await until(() => seen.length > 0);
+  controller.abort();
+  fire();
+  await client.call('id');
+  old.open('go');
+  await old.noted('refused second');
+  expect((await waiting).text).toBe('waited');
+});
+
+test('a cancelled call that goes on is stopped, and the first question after that renews the process', async () => {
+  const old = await relayed({}, '--lock');
+  const { seen, answer } = user();
+  const client = await clientOf(old.server, { answer });
+  await abandon(old, client, 'ask', { who: 'cancelled', gate: 'late' });
+  await old.noted('told cancelled');
+  expect(Number((await client.call('id')).text)).toBe(old.pids()[0]);
+  const waiting = client.call('wait', { who: 'later', gate: 'go' });
+  await old.noted('began later');
+  old.open('late');
+  await old.noted('refused cancelled');
+  old.open('go');
+  expect([(await waiting).text, (await client.call('ask', { who: 'next' })).text]).toEqual(['waited', 'yes to next']);
+  expect([seen, Number((await client.call('id')).text)]).toEqual([['next'], old.pids()[1]]);
+});
+
+test('where nobody can be asked, a cancellation is passed on at once', async () => {
+  const old = await relayed();
+  await abandon(old, await clientOf(old.server), 'wait', { who: 'x', gate: 'never' });
+  await until(() => old.journal().includes('told x'), 5000);
+});
+
+describe('anonymous calls', () => {
+  test('get a question once the calls beside them have ended', async () => {
+    const old = await relayed();
+    const url = await old.serve();
+    const [one, other] = [await caller(url), await caller(url)];
+    const waiting = one.call('wait', { who: 'one', gate: 'go' });
+    await old.noted('began one');
+    const asking = other.call('ask', { who: 'other' });
+    await old.noted('asked other');
+    old.open('go');
+    expect([await waiting, await asking, one.seen]).toEqual(['waited', 'yes to other', []]);
+  });
+
+  test("go on beside an open dialog, where a question is refused as it may be that call's second", async () => {
+    const old = await relayed();
+    const url = await old.serve();
+    const { fired, fire } = signalled();
+    const [one, other] = [await caller(url, { ready: fired }), await caller(url)];
+    const asking = one.call('ask', { who: 'one' });
+    await until(() => one.seen.length > 0);
+    expect(await other.call('count')).toBe('1');
+    expect(await other.call('ask', { who: 'other' })).toContain('may be for another caller');
+    fire();
+    expect([await asking, one.seen, other.seen]).toEqual(['yes to one', ['one'], []]);
+  });
+
+  test("each get their question from an HTTP server that asks on the call's own stream", async () => {
+    const old = await relayed({}, '--http');
+    const url = await old.serve();
+    const [one, other] = [await caller(url, { ready: NEVER }), await caller(url)];
+    one.call('ask', { who: 'one', onStream: true }).catch(() => {});
+    await until(() => one.seen.length > 0);
+    expect([await other.call('ask', { who: 'other', onStream: true }), one.seen]).toEqual(['yes to other', ['one']]);
+  });
+});
