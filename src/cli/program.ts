@@ -48,6 +48,7 @@ export function buildProgram(rest: string[]): Command {
   withCredentials(withServing(program.command('proxy')))
     .description('serve another server, to clients of any revision')
     .argument('[target]')
+    .option('--shared', 'give all callers one connection to a server before 2026-07-28')
     .addHelpText(
       'after',
       TARGETS + examples('proxy --http 3000 -- python server.py', 'proxy https://mcp.example.com/mcp'),

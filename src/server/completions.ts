@@ -14,7 +14,10 @@ export type Completer<Vars = Record<string, unknown>> = (
   others: Record<string, string>,
 ) => Eventually<Iterable<string | number>>;
 
-export type Completers = Pick<ReadonlyMap<string, Completer>, 'get'>;
+/** `name` is what the server that it was added to calls the prompt. */
+type Suggest = (typed: string, others: Record<string, string>, call: Call, name?: string) => ReturnType<Completer>;
+
+export type Completers = Pick<ReadonlyMap<string, Suggest>, 'get'>;
 
 /** The given completers, and one for each other argument that has fixed choices. */
 export function collectCompleters(
@@ -23,14 +26,14 @@ export function collectCompleters(
   where: string,
 ): Completers {
   if (given !== undefined) checkOptions(given, [...choices.keys()], `${where}: complete`);
-  const completers = new Map<string, Completer>();
+  const completers = new Map<string, Suggest>();
   for (const [name, values] of choices) {
     const texts = values.filter((value) => value !== null).map(String);
     completers.set(name, (typed) => texts.filter((text) => text.toLowerCase().startsWith(typed.toLowerCase())));
   }
   for (const [name, completer] of Object.entries(given ?? {})) {
     if (typeof completer !== 'function') throw new TypeError(`${where}: complete.${name} must be a function.`);
-    completers.set(name, completer);
+    completers.set(name, (typed, others, call, own) => completer(typed, call.contextAs(own), others));
   }
   return completers;
 }
@@ -56,7 +59,7 @@ export function complete(call: Call): Eventually<object> {
   const completer = entry.kind === 'resource' ? undefined : entry.completers.get(argument.name as string);
   const others = isObject(context) && isObject(context.arguments) ? (context.arguments as Record<string, string>) : {};
   return throughLayers(entry, call, () =>
-    andThen(completer?.(typed, call.contextAs(entry.layers.at(-1)?.name), others) ?? [], (found) => {
+    andThen(completer?.(typed, others, call, entry.layers.at(-1)?.name) ?? [], (found) => {
       const values = Array.from(found, String);
       const hasMore = values.length > LIMITS.completions;
       return { completion: { values: values.slice(0, LIMITS.completions), total: values.length, hasMore } };

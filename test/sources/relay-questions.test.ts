@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { until } from '../support/processes.js';
 import { abandon, caller, cancellations, LEGACY, relayed, signalled, user } from '../support/relay.js';
-import { clientOf, MODERN, rawClient, retryOf, withToken } from '../support/wire.js';
+import { clientOf, listening, MODERN, newServer, rawClient, retryOf, withToken } from '../support/wire.js';
 
 const NEVER = new Promise(() => {});
 
@@ -67,7 +67,9 @@ test.each([
   old.open('go');
   expect([await waiting, one.seen, other.seen]).toEqual(['waited', [], []]);
   await old.noted('refused first');
-  expect(await other.call('ask', { who: 'third' })).toBe('yes to third');
+  // Without identity, nothing shows that the cancelled call will not ask again.
+  if (subjects.length === 0) expect(await other.call('ask', { who: 'third' })).toContain('Call again');
+  expect([await other.call('ask', { who: 'third' }), other.seen]).toEqual(['yes to third', ['third']]);
 });
 
 test("three calls of one caller each get their own question, and end with that one's answer", async () => {
@@ -110,27 +112,11 @@ describe.each([LEGACY, MODERN])('for a local user on %s', (protocol) => {
     expect([(await waiting).text, (await asking).text, seen]).toEqual(['waited', 'yes to second', ['second']]);
   });
 
-  test("a cancelled call's question is not put on a later call, and the process is kept", async () => {
-    const { old, seen, client } = await local();
-    await abandon(old, client, 'ask', { who: 'cancelled', gate: 'late' });
-    const waiting = client.call('wait', { who: 'later', gate: 'go' });
-    await old.noted('began later');
-    old.open('late');
-    await old.noted('refused cancelled');
-    old.open('go');
-    expect([(await waiting).text, (await client.call('ask', { who: 'next' })).text]).toEqual(['waited', 'yes to next']);
-    expect([seen, old.pids().length]).toEqual([['next'], 1]);
-  });
-
-  test('a question waits for a cancelled call to end, and is then put', async () => {
-    const { old, seen, client } = await local();
-    await abandon(old, client, 'wait', { who: 'cancelled', gate: 'go' });
-    const asking = client.call('ask', { who: 'next' });
-    await old.noted('asked next');
-    await client.call('id');
-    expect(seen).toEqual([]);
-    old.open('go');
-    expect((await asking).text).toBe('yes to next');
+  test('a cancellation is passed on at once, and the process is kept and can still ask', async () => {
+    const { old, client } = await local();
+    await abandon(old, client, 'wait', { who: 'cancelled', gate: 'never' });
+    await old.noted('told cancelled');
+    expect([(await client.call('ask', { who: 'next' })).text, old.pids().length]).toEqual(['yes to next', 1]);
   });
 });
 
@@ -150,46 +136,34 @@ test('a question moves to another call when the one that it was put on is cancel
   expect([(await asking).text, seen]).toEqual(['yes to second', ['second', 'second']]);
 });
 
-test('a yes does not carry out a call that was cancelled while the dialog was open on another', async () => {
-  const old = await relayed();
-  const { fired, fire } = signalled();
-  const { seen, answer } = user(fired);
-  const client = await clientOf(old.server, { protocol: LEGACY, answer });
-  const waiting = client.call('wait', { who: 'first', gate: 'go' });
-  const controller = new AbortController();
-  client.call('ask', { who: 'second' }, { signal: controller.signal }).catch(() => {});
-  await until(() => seen.length > 0);
-  controller.abort();
-  fire();
-  await client.call('id');
-  old.open('go');
-  await old.noted('refused second');
-  expect((await waiting).text).toBe('waited');
-});
-
-test('a cancelled call that goes on is stopped, and the first question after that renews the process', async () => {
-  const old = await relayed({}, '--lock');
-  const { seen, answer } = user();
-  const client = await clientOf(old.server, { answer });
-  await abandon(old, client, 'ask', { who: 'cancelled', gate: 'late' });
-  await old.noted('told cancelled');
-  expect(Number((await client.call('id')).text)).toBe(old.pids()[0]);
-  const waiting = client.call('wait', { who: 'later', gate: 'go' });
-  await old.noted('began later');
-  old.open('late');
-  await old.noted('refused cancelled');
-  old.open('go');
-  expect([(await waiting).text, (await client.call('ask', { who: 'next' })).text]).toEqual(['waited', 'yes to next']);
-  expect([seen, Number((await client.call('id')).text)]).toEqual([['next'], old.pids()[1]]);
-});
-
-test('where nobody can be asked, a cancellation is passed on at once', async () => {
-  const old = await relayed();
-  await abandon(old, await clientOf(old.server), 'wait', { who: 'x', gate: 'never' });
-  await until(() => old.journal().includes('told x'), 5000);
-});
-
 describe('anonymous calls', () => {
+  test('never get the question of one that was cancelled, after which the process is renewed', async () => {
+    const old = await relayed({}, '--lock');
+    const other = await caller(await old.serve());
+    await abandon(old, other, 'ask', { who: 'cancelled', gate: 'late' });
+    await old.noted('told cancelled');
+    const waiting = other.call('wait', { who: 'later', gate: 'go' });
+    await old.noted('began later');
+    old.open('late');
+    await old.noted('refused cancelled');
+    old.open('go');
+    expect([await waiting, await other.call('ask', { who: 'next' })]).toEqual(['waited', 'yes to next']);
+    expect([other.seen, Number(await other.call('id'))]).toEqual([['next'], old.pids()[1]]);
+  });
+
+  test('keep the process after a dialog that nobody answered', async () => {
+    const old = await relayed();
+    const outer = newServer({ limits: { questionMs: 100 } });
+    outer.mount(old.server);
+    const url = await listening(outer);
+    await (await rawClient(url, MODERN, { elicitation: {} })).request('tools/call', {
+      name: 'ask',
+      arguments: { who: 'gone' },
+    });
+    await old.noted('refused gone');
+    expect([await (await caller(url)).call('ask', { who: 'next' }), old.pids().length]).toEqual(['yes to next', 1]);
+  });
+
   test('get a question once the calls beside them have ended', async () => {
     const old = await relayed();
     const url = await old.serve();

@@ -1,5 +1,4 @@
 import type { Call } from '../../server/call.js';
-import type { Context } from '../../server/context.js';
 
 /** Equal for the calls of one caller. An anonymous request has none, as nothing tells it from any other. */
 export type CallerName = 'local' | `subject ${string}` | `session ${string}` | undefined;
@@ -8,11 +7,6 @@ export function callerOf({ auth, connection: { service, sessionId } }: Call): Ca
   if (auth) return `subject ${auth.subject}`;
   if (service.local) return 'local';
   return sessionId === undefined ? undefined : `session ${sessionId}`;
-}
-
-/** A completer is given only the context, which names no session, and has the local user as the subject `local`. */
-export function completingCaller({ auth }: Context): CallerName {
-  return auth?.subject === 'local' ? 'local' : auth && `subject ${auth.subject}`;
 }
 
 /** Whether its host has declared that it takes questions. That is the same for every call of a session. */

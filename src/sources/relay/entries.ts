@@ -121,7 +121,7 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
 
 function completers(upstream: Upstream, ref: JsonObject): Completers {
   return {
-    get: (name) => (value, context, others) =>
-      upstream.complete(context, { ref, argument: { name, value }, context: { arguments: others } }),
+    get: (name) => (value, others, call) =>
+      upstream.complete(call, { ref, argument: { name, value }, context: { arguments: others } }),
   };
 }

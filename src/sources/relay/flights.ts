@@ -8,8 +8,8 @@ import { statusOf } from './send.js';
 
 /** How long a question waits for the calls that make it doubtful to end. Then it is refused. */
 const DOUBT_MS = 3000;
-/** How long a cancelled call may go on, so that its reply shows that it has ended. Then the server is told. */
-const CANCEL_MS = 10_000;
+/** How long a cancelled call that waits in a question has to reply, once that is refused. Then the server is told. */
+const REPLY_MS = 2000;
 
 const NO_CALL = 'No running call can take this question, so nobody was asked.';
 const IN_DOUBT =
@@ -40,11 +40,11 @@ const isWanted = ({ signal, suspects }: Question): boolean => !signal.aborted &&
 const canBePut = ({ signal, suspects }: Question): boolean =>
   !signal.aborted && suspects.some((flight) => isRunning(flight) && isAskable(flight.call));
 
-/** Whether all that it can still be from are running calls of one caller. */
+/** Whether all that it can still be from are calls of one caller. */
 function isCertain({ suspects }: Question): boolean {
   const left = suspects.filter(({ state }) => state !== 'answered');
   const caller = left[0]?.caller;
-  return left.every(isRunning) && (left.length === 1 || left.every((one) => caller && one.caller === caller));
+  return left.length === 1 || left.every((one) => caller && one.caller === caller);
 }
 
 /**
@@ -53,9 +53,8 @@ function isCertain({ suspects }: Question): boolean {
  */
 export class Flights {
   readonly #flights = new Set<Flight>();
-  /** One stands for all: it makes every later question doubtful. */
+  /** One stands for all: it makes every later question of another caller doubtful. */
   #lost: Flight | undefined;
-  #hasAskers = false;
   #isStuck = false;
   readonly #waiters = new Set<() => void>();
 
@@ -69,19 +68,20 @@ export class Flights {
     return [...this.#flights].find(isRunning)?.call;
   }
 
-  /** Runs `send`, whose signal tells the server of a cancellation. The caller never waits for that. */
+  /** Runs `send`, whose signal tells the server of a cancellation. */
   fly(call: Call, send: (signal: AbortSignal) => Promise<JsonObject>): Promise<JsonObject> {
     return new Promise((resolve, reject) => {
       const { signal } = call;
       signal.throwIfAborted();
       const flight: Flight = { call, caller: callerOf(call), state: 'sent', carrying: new Set(), carried: 0 };
       this.#flights.add(flight);
-      this.#hasAskers ||= isAskable(call);
-      // A server that is told sends no reply, and may still ask. That matters only where somebody can be asked.
-      const telling = this.#hasAskers ? new AbortController() : undefined;
+      const telling = new AbortController();
       let delay: ReturnType<typeof setTimeout> | undefined;
       const cancel = (): void => {
-        if (telling) delay = quietTimer(() => telling.abort(signal.reason), CANCEL_MS);
+        const tell = (): void => telling.abort(signal.reason);
+        // A server that is told sends no reply, which for a nameless caller is the only proof that the work has ended.
+        if (flight.caller === undefined && flight.carrying.size > 0) delay = quietTimer(tell, REPLY_MS);
+        else tell();
         this.#review();
         reject(signal.reason);
       };
@@ -90,13 +90,14 @@ export class Flights {
         clearTimeout(delay);
         flight.state = state;
         this.#flights.delete(flight);
-        if (state === 'lost') this.#lost = flight;
+        if (state === 'lost')
+          this.#lost = this.#lost && this.#lost.caller !== flight.caller ? { ...flight, caller: undefined } : flight;
         this.#review();
         // The end of this call would close a dialog that another call of its caller is waiting for.
         if (flight.carrying.size > 0) await this.#until(() => ![...flight.carrying].some(isWanted));
       };
       signal.addEventListener('abort', cancel);
-      send(telling?.signal ?? signal).then(
+      send(telling.signal).then(
         (result) => land('answered').then(() => resolve(result)),
         (error: unknown) => land(isReply(error) ? 'answered' : 'lost').then(() => reject(error)),
       );
@@ -109,17 +110,13 @@ export class Flights {
     const question: Question = { suspects: asker ? all.filter(({ call }) => call === asker) : all, signal };
     signal.addEventListener('abort', () => this.#review());
     for (;;) {
-      await this.#waitOutDoubt(question, DOUBT_MS);
+      await this.#until(() => isCertain(question) || !canBePut(question), DOUBT_MS);
       // In the same tick as a check, so that no cancellation comes between.
       const carrier = carrierOf(this.#checked(question));
       carrier.carrying.add(question);
       carrier.carried++;
       try {
-        const answer = await relayQuestion(carrier.call, method, params);
-        // A call that was cancelled while the dialog was open may be the one that a yes would carry out.
-        await this.#waitOutDoubt(question, CANCEL_MS);
-        this.#checked(question);
-        return answer;
+        return await relayQuestion(carrier.call, method, params);
       } catch (error) {
         if (!carrier.call.aborted) throw error;
       } finally {
@@ -127,10 +124,6 @@ export class Flights {
         this.#review();
       }
     }
-  }
-
-  #waitOutDoubt(question: Question, ms: number): Promise<void> {
-    return this.#until(() => isCertain(question) || !canBePut(question), ms);
   }
 
   /** Throws the refusal, unless the question can be passed on now. */

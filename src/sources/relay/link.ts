@@ -17,7 +17,7 @@ const CLOSED = 'The other server has been closed.';
 const UNREACHABLE = 'The other server cannot be reached. Nothing was sent.';
 const NO_SECOND_COPY =
   'Another copy of the other server could not be started for this caller. Nothing was sent. ' +
-  'If it cannot run twice, as with a lock file or a port, give fromServer() the option shared: true.';
+  'If it cannot run twice, as with a lock file or a port, give fromServer() the option shared: true, or proxy --shared.';
 
 /** Over HTTP, what the server says during a request may come on that request's own stream. */
 const during = new AsyncLocalStorage<Call | undefined>();

@@ -2,8 +2,7 @@ import type { Target } from '../../client/target.js';
 import type { JsonObject } from '../../protocol/json.js';
 import { findRevision } from '../../protocol/revisions.js';
 import type { Call } from '../../server/call.js';
-import type { Context } from '../../server/context.js';
-import { type CallerName, callerOf, completingCaller, isAskable } from './callers.js';
+import { type CallerName, callerOf, isAskable } from './callers.js';
 import { type Hooks, Link } from './link.js';
 import { Seats } from './seats.js';
 import { AS_IT_IS } from './send.js';
@@ -61,13 +60,13 @@ export class Upstream {
     return this.#use(caller, isAskable(call), (link) => link.request(caller, { call, method, params, headers }));
   }
 
-  complete(context: Context, params: JsonObject): Promise<string[]> {
-    const caller = completingCaller(context);
-    return this.#use(caller, false, async (link) => {
+  complete(call: Call, params: JsonObject): Promise<string[]> {
+    const caller = callerOf(call);
+    return this.#use(caller, isAskable(call), async (link) => {
       const client = await link.client(caller);
       if (!client.getServerCapabilities()?.completions) return [];
       const request = { method: 'completion/complete', params };
-      const { completion } = await client.request(request, AS_IT_IS, { signal: context.signal });
+      const { completion } = await client.request(request, AS_IT_IS, { signal: call.signal });
       return (completion as { values?: string[] } | undefined)?.values ?? [];
     });
   }
