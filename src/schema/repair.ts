@@ -9,6 +9,15 @@ import type { Facets, Locator, Nodes } from './locate.js';
  * nothing is lost. The same value comes back when there is nothing to mend.
  */
 export function repair(given: unknown, locator: Locator, nodes: Nodes = locator.start): unknown {
+  misreadings = 0;
+  return mend(given, locator, nodes);
+}
+
+/** A failed parse costs more than a whole call. After this many, the value is past saving. */
+const MOST_MISREADINGS = 100;
+let misreadings = 0;
+
+function mend(given: unknown, locator: Locator, nodes: Nodes): unknown {
   if (nodes.length === 0) return given;
   const value = typeof given === 'string' ? repairString(given, locator, nodes) : given;
   if (Number.isSafeInteger(value) && !nodes.some((node) => locator.admits(node, value)))
@@ -18,7 +27,7 @@ export function repair(given: unknown, locator: Locator, nodes: Nodes = locator.
   if (!Array.isArray(value)) return repairMembers(value as JsonObject, locator, facets);
   let items = value;
   for (let index = 0; index < value.length; index++) {
-    const item = repair(value[index], locator, locator.children(facets, index));
+    const item = mend(value[index], locator, locator.children(facets, index));
     if (item === value[index]) continue;
     if (items === value) items = [...value];
     items[index] = item;
@@ -49,7 +58,7 @@ function repairMembers(value: JsonObject, locator: Locator, facets: Facets): Jso
       nodes.length > 0 &&
       !nodes.some((node) => locator.admits(node, null)) &&
       isOptional(key, facets);
-    const member = absent ? undefined : repair(given, locator, nodes);
+    const member = absent ? undefined : mend(given, locator, nodes);
     if (member === given) continue;
     if (members === value) members = { ...value };
     if (absent) delete members[key];
@@ -79,7 +88,8 @@ function repairString(text: string, locator: Locator, nodes: Nodes): unknown {
   }
   if (INTEGER.test(text) && !Number.isSafeInteger(Number(text)))
     return locator.facets(nodes, 0n).some(isWide) ? BigInt(text) : text;
-  const value = readJson(text);
+  const value = misreadings < MOST_MISREADINGS ? readJson(text) : null;
+  if (value === undefined) misreadings++;
   if (value === undefined || value === null || typeof value === 'string') return text;
   // A fraction where an integer is wanted is converted too, so that the error is about the fraction.
   const isWanted = nodes.some(
@@ -88,12 +98,8 @@ function repairString(text: string, locator: Locator, nodes: Nodes): unknown {
   return isWanted ? value : text;
 }
 
-/** A failed parse costs more than a whole call, so what is plainly no JSON is not tried. */
-const JSON_ENDS = /^\s*(?:[[{"]|(?:-?\d[\d.e+-]*|true|false|null)\s*$)/i;
-
 /** The value of JSON text, unless reading it would round a number. */
 export function readJson(text: string): unknown {
-  if (!JSON_ENDS.test(text)) return undefined;
   try {
     const value: unknown = JSON.parse(text);
     let isRounded = false;

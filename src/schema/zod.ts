@@ -9,7 +9,7 @@ interface Zod {
   readonly _zod: {
     readonly def: { readonly type: string } & JsonObject;
     readonly constr: new (def: JsonObject) => Zod;
-    run(payload: Payload, context: unknown): Payload | Promise<Payload>;
+    run(payload: Payload, context: { async?: boolean }): Payload | Promise<Payload>;
   };
 }
 
@@ -119,8 +119,11 @@ function guard(node: Zod, side: 'input' | 'output'): Zod {
   if (side === 'input' && isOpen) guarded = refusing(node, hasProto, 'A key cannot be named __proto__.');
   else if (side === 'input' && type === 'number' && coerce) guarded = refusing(node, wouldRound, 'Too many digits.');
   else if (side === 'output' && type === 'object' && isOpen) guarded = withGetters(node);
-  else if (side === 'output' && type === 'union' && !discriminator && inclusive !== false)
-    guarded = keepingMost(node, options as Zod[]);
+  else if (type === 'union' && !discriminator) {
+    const chooses = side === 'output' && inclusive !== false;
+    // Counted from outside, or a value that was passed over would be remembered as valid.
+    return counted(remembering(chooses ? keepingMost(node, options as Zod[]) : node));
+  }
   return CONTAINERS.has(type) ? counted(guarded) : guarded;
 }
 
@@ -147,6 +150,36 @@ function withGetters(node: Zod): Zod {
     return node._zod.run(payload, context);
   });
 }
+
+/**
+ * A union that contains itself judges each object once. Older versions of zod judge it again for every branch above
+ * it, and newer ones keep every branch's faults for it, unless the branch has a context of its own.
+ */
+function remembering(node: Zod): Zod {
+  let verdicts: Map<object, unknown> | undefined;
+  return running(node, (payload, context) => {
+    const { value } = payload;
+    if (typeof value !== 'object' || value === null || context.async) return node._zod.run(payload, context);
+    if (!verdicts) {
+      verdicts = new Map();
+      try {
+        return node._zod.run(payload, context);
+      } finally {
+        verdicts = undefined;
+      }
+    }
+    if (!verdicts.has(value)) {
+      const result = node._zod.run(payload, { async: false }) as Payload;
+      verdicts.set(value, result.issues.length > 0 ? REFUSED : result.value);
+      return result;
+    }
+    if (verdicts.get(value) === REFUSED) payload.issues.push({ code: 'invalid_union', errors: [], input: value });
+    else payload.value = verdicts.get(value);
+    return payload;
+  });
+}
+
+const REFUSED = Symbol();
 
 function keepingMost(node: Zod, options: Zod[]): Zod {
   const rivals = options.filter(takesObject);

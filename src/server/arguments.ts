@@ -1,8 +1,9 @@
 import { invalidParams, ToolError } from '../protocol/errors.js';
 import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
-import { formatPath, isObject, type JsonObject, sortedJson } from '../protocol/json.js';
+import { formatPath, isObject, type JsonObject } from '../protocol/json.js';
 import { parse } from '../protocol/jsonrpc.js';
 import { findRounded, type Rounded } from '../protocol/numbers.js';
+import { toJson } from '../protocol/sendable.js';
 import { shorten } from '../schema/issues.js';
 import { readJson } from '../schema/repair.js';
 import type { Checked } from '../schema/schema.js';
@@ -83,10 +84,19 @@ export function judgeArguments(entry: Entry, call: Call): Eventually<void> {
   }
 }
 
+const isGuarded = ({ layers }: Entry, { core }: Call): boolean => core.middleware.length + layers.length > 0;
+
+const textOf = ({ params }: Call): string => JSON.stringify(toJson(params.arguments, 'arguments'));
+
 function note(entry: Entry, call: Call, checked: Checked): void {
   call.params.arguments = checked.issues ? checked.repaired : checked.value;
   call.judgement = checked.issues
-    ? { entry, isValid: false, error: invalid(call, checked.lines), judged: sortedJson(checked.repaired) }
+    ? {
+        entry,
+        isValid: false,
+        error: invalid(call, checked.lines),
+        judged: isGuarded(entry, call) ? textOf(call) : undefined,
+      }
     : { entry, isValid: true };
 }
 
@@ -98,8 +108,7 @@ function noteFailure(entry: Entry, call: Call, error: unknown): void {
 export function argumentsFor(entry: Entry, call: Call): Eventually<unknown> {
   const last = call.judgement;
   // Middleware may have mended what was wrong, such as by adding a field that the caller is not meant to send.
-  const stands =
-    last?.entry === entry && (last.isValid || !last.judged || last.judged === sortedJson(call.params.arguments));
+  const stands = last?.entry === entry && (last.isValid || !last.judged || last.judged === textOf(call));
   return andThen(stands ? undefined : judgeArguments(entry, call), () => {
     if (call.judgement?.isValid === false) throw call.judgement.error;
     return call.params.arguments;
