@@ -1,7 +1,8 @@
 // What one click on a table costs, through a host's companion call and from a browser.
 import { httpClient, LEGACY } from './clients.mjs';
-import { serverFile } from './peers.mjs';
-import { interleave, row, table } from './report.mjs';
+import { interleave, mapValues } from './measure.mjs';
+import { commandOf } from './peers.mjs';
+import { row, table } from './report.mjs';
 
 const CLICKS = {
   page: 'table_page=40',
@@ -16,7 +17,7 @@ export async function timeApps(wanted) {
   for (const count of [1000, 100_000]) {
     const clicks = Object.entries(CLICKS).filter(([title]) => wanted(`Table click: ${title}`));
     if (clicks.length === 0) return;
-    const { url, headers, stop } = await httpClient([process.execPath, serverFile('table'), count], LEGACY);
+    const { url, headers, stop } = await httpClient(commandOf('table', count), LEGACY);
     for (const [title, query] of clicks) {
       const path = `/?${query.replace('MIDDLE', count / 40)}`;
       const params = { name: 'rows_page', arguments: { path, headers: { 'hx-request': 'true' } } };
@@ -26,14 +27,14 @@ export async function timeApps(wanted) {
         browser: () => fetch(new URL(`/apps/rows${path}`, url), { headers: { 'hx-request': 'true' } }),
       };
       let bytes = 0;
-      const click = async (way) => {
+      const click = (send) => async () => {
         const start = performance.now();
-        const text = await (await ways[way]()).text();
+        const text = await (await send()).text();
         if (!text.includes('<td')) throw new Error(`Wrong reply: ${text.slice(0, 300)}`);
         bytes = Math.max(bytes, Buffer.byteLength(text));
         return performance.now() - start;
       };
-      const { host, browser } = await interleave(Object.keys(ways), click, 9);
+      const { host, browser } = await interleave(mapValues(ways, click), 9);
       heading();
       row([title, count, host, browser, bytes / 1000]);
     }

@@ -24,14 +24,23 @@ function template({ method, params }, revision) {
   return (id) => `{"jsonrpc":"2.0","id":${id},${rest}`;
 }
 
-/** Every reply must hold the expected text, and be no error. */
+/** Every reply must hold the expected texts, and be no error. */
 function check(reply, { expected }) {
-  if (!reply.includes(expected) || reply.includes('"isError":true'))
+  if (!expected.every((text) => reply.includes(text)) || reply.includes('"isError":true'))
     throw new Error(`Wrong reply: ${reply.slice(0, 300)}`);
 }
 
+export const BARE_ENV = { PATH: process.env.PATH, HOME: process.env.HOME };
+
+// A wrong reply ends the benchmark, which must not leave its servers listening.
+const running = new Set();
+process.on('exit', () => {
+  for (const child of running) child.kill('SIGKILL');
+});
+
 function startServer([command, ...args]) {
-  const child = spawn(command, args, { env: { PATH: process.env.PATH, HOME: process.env.HOME } });
+  const child = spawn(command, args, { env: BARE_ENV });
+  running.add(child.on('exit', () => running.delete(child)));
   let stderr = '';
   child.stderr.on('data', (text) => {
     stderr += text;
@@ -99,7 +108,7 @@ export async function stdioClient(command, revision) {
   }
 
   if (revision === LEGACY) {
-    await drive({ method: 'initialize', params: HANDSHAKE, expected: LEGACY }, 1, 0);
+    await drive({ method: 'initialize', params: HANDSHAKE, expected: [LEGACY] }, 1, 0);
     child.stdin.write(`${INITIALIZED}\n`);
   }
   return { drive, stop, pid: child.pid };

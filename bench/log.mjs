@@ -2,16 +2,21 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { httpClient, LEGACY, MODERN, stdioClient } from './clients.mjs';
-import { ADD, BIN, commandOf } from './peers.mjs';
-import { interleave, rate, row, scratchFolder, table } from './report.mjs';
+import { LEGACY, MODERN, stdioClient } from './clients.mjs';
+import { httpLoad, rates, stdioLoad } from './measure.mjs';
+import { BIN, commandOf } from './peers.mjs';
+import { ratio, row, table } from './report.mjs';
+import { ADD } from './requests.mjs';
+import { scratchFolder } from './scratch.mjs';
+
+const logging = (transport, file) => ['env', `TSUGITE_LOG=${file}`, ...commandOf(`tsugite/${transport}`)];
 
 const WORKLOADS = {
-  [`stdio, 64 in flight, ${LEGACY}`]: ['stdio', LEGACY, 64],
-  [`stdio, 64 in flight, ${MODERN}`]: ['stdio', MODERN, 64],
-  'stdio, one at a time': ['stdio', LEGACY, 1],
-  [`HTTP, ${LEGACY}`]: ['http', LEGACY, 16],
-  [`HTTP, ${MODERN}`]: ['http', MODERN, 16],
+  [`stdio, 64 in flight, ${LEGACY}`]: (file) => stdioLoad(logging('stdio', file), LEGACY, ADD),
+  [`stdio, 64 in flight, ${MODERN}`]: (file) => stdioLoad(logging('stdio', file), MODERN, ADD),
+  'stdio, one at a time': (file) => stdioLoad(logging('stdio', file), LEGACY, ADD, 1),
+  [`HTTP, ${LEGACY}`]: (file) => httpLoad(logging('http', file), LEGACY, ADD),
+  [`HTTP, ${MODERN}`]: (file) => httpLoad(logging('http', file), MODERN, ADD),
 };
 
 const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
@@ -19,19 +24,17 @@ const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(
 export async function timeLog(wanted) {
   const file = join(scratchFolder(), 'wire.jsonl');
   const heading = table(['Wire log', 'Calls/s without', 'With', 'Ratio']);
-  const measure = ([transport, revision, inFlight], log) => {
-    rmSync(file, { force: true });
-    const command = ['env', `TSUGITE_LOG=${log === 'on' ? file : ''}`, ...commandOf('tsugite', transport)];
-    return rate((transport === 'http' ? httpClient : stdioClient)(command, revision), ADD, inFlight);
-  };
-  for (const [title, workload] of Object.entries(WORKLOADS)) {
+  for (const [title, load] of Object.entries(WORKLOADS)) {
     if (!wanted(`Wire log: ${title}`)) continue;
-    const { off, on } = await interleave(['off', 'on'], (log) => measure(workload, log));
+    const { off, on } = await rates({ off: load(''), on: load(file) });
+    rmSync(file);
     heading();
-    row([title, off, on, `${(on / off).toFixed(2)}×`]);
+    row([title, off, on, ratio(on, off)]);
   }
   if (wanted('Wire log: reading')) {
-    await measure(['stdio', LEGACY, 1], 'on');
+    const client = await stdioClient(logging('stdio', file), LEGACY);
+    await client.drive(ADD, 1, 1500);
+    await client.stop();
     const recorded = readFileSync(file);
     const sample = recorded.subarray(0, recorded.lastIndexOf('\n', 2e6) + 1);
     table(['tsugite log, MB read', 'Seconds', 'Peak memory, MB'])();

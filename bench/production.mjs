@@ -4,8 +4,10 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { httpClient, META, MODERN } from './clients.mjs';
-import { ADD, commandOf, megabytesOf } from './peers.mjs';
-import { interleave, rate, row, table } from './report.mjs';
+import { httpLoad, megabytesOf, rates } from './measure.mjs';
+import { commandOf } from './peers.mjs';
+import { ratio, row, table } from './report.mjs';
+import { ADD } from './requests.mjs';
 
 const STREAMS = 10_000;
 
@@ -26,25 +28,25 @@ async function timeTokens() {
       .setExpirationTime('1h')
       .sign(privateKey);
   const tokens = await Promise.all(Array.from({ length: 1000 }, sign));
-  const signedIn = (count) => () =>
-    httpClient(
-      ['env', `ISSUER=${iss}`, ...commandOf('signed-in', 'http')],
+  const signedIn = (count) =>
+    httpLoad(
+      ['env', `ISSUER=${iss}`, ...commandOf('tsugite/signed-in')],
       MODERN,
+      ADD,
       (id) => `authorization: Bearer ${tokens[id % count]}\r\n`,
     );
-  const ways = {
-    'No auth': () => httpClient(commandOf('tsugite', 'http'), MODERN),
+  const figures = await rates({
+    'No auth': httpLoad(commandOf('tsugite/http'), MODERN, ADD),
     'One JWT': signedIn(1),
     '1,000 JWTs in turn': signedIn(1000),
-  };
-  const rates = await interleave(Object.keys(ways), (way) => rate(ways[way](), ADD, 16), 5);
+  });
   table(['Sign-in', 'HTTP calls/s', 'Ratio'])();
-  for (const [way, figure] of Object.entries(rates)) row([way, figure, `${(figure / rates['No auth']).toFixed(2)}×`]);
+  for (const [way, figure] of Object.entries(figures)) row([way, figure, ratio(figure, figures['No auth'])]);
   listener.close();
 }
 
 async function weighStreams() {
-  const { url, headers, pid, stop } = await httpClient(commandOf('tsugite', 'http'), MODERN);
+  const { url, headers, pid, stop } = await httpClient(commandOf('tsugite/http'), MODERN);
   const method = 'subscriptions/listen';
   const body = JSON.stringify({
     jsonrpc: '2.0',

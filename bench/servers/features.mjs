@@ -1,11 +1,12 @@
-// One feature of a server, at a size. Usage: node features.mjs stdio|http|fetch SIZE FEATURE
+// One feature of a server, at a size. Usage: node features.mjs SIZE FEATURE
 import { McpServer } from 'tsugite';
+import { serveStdio } from 'tsugite/stdio';
 import * as z from 'zod';
 
-const [transport, size, feature] = process.argv.slice(2);
+const [size, feature] = process.argv.slice(2);
 const times = (make) => Array.from({ length: Number(size) }, (_, n) => make(n));
 const input = z.object({ a: z.number(), b: z.number() });
-const add = ({ a, b }) => a + b;
+const add = ({ a, b }) => String(a + b);
 const server = new McpServer({ name: 'features' });
 
 const FEATURES = {
@@ -33,12 +34,4 @@ const FEATURES = {
 };
 FEATURES[feature]();
 
-if (transport === 'stdio') (await import('tsugite/stdio')).serveStdio(server);
-else if (transport === 'http') console.error((await (await import('tsugite/http')).serveHttp(server, { port: 0 })).url);
-else {
-  const fetch = (await import('tsugite/fetch')).toFetch(server);
-  const listen = { fetch, port: 0, hostname: '127.0.0.1' };
-  const tell = ({ port }) => process.stderr.write(`http://127.0.0.1:${port}/mcp\n`);
-  if (globalThis.Bun) tell(globalThis.Bun.serve(listen));
-  else (await import('@hono/node-server')).serve(listen, tell);
-}
+serveStdio(server);

@@ -1,13 +1,13 @@
-// The tools that every server in the benchmark offers. Usage: node <server> stdio|http [count]
+// The tools that every server in the benchmark offers. Usage: node SERVER [COUNT] [VARIANT]
 import * as z from 'zod';
 
-const [transport, count = 20] = process.argv.slice(2);
-export const overHttp = transport === 'http';
+export const [count = 20, variant] = process.argv.slice(2);
+export const info = { name: 'bench', version: '1.0.0' };
 
 const line = z.object({ sku: z.string(), name: z.string(), quantity: z.number().int().positive(), price: z.number() });
 
 export const tools = [
-  { name: 'add', input: z.object({ a: z.number(), b: z.number() }), run: ({ a, b }) => a + b },
+  { name: 'add', input: z.object({ a: z.number(), b: z.number() }), run: ({ a, b }) => String(a + b) },
   { name: 'echo', input: z.object({ text: z.string() }), run: ({ text }) => text },
   {
     name: 'order',
@@ -18,7 +18,13 @@ export const tools = [
     name: 'find',
     input: z.object({ query: z.string(), limit: z.number() }),
     run: async ({ query, limit }) => ({
-      hits: Array.from({ length: limit }, (_, id) => ({ id, title: `${query} ${id}`, open: id > 1 })),
+      rows: Array.from({ length: limit }, (_, id) => ({
+        id,
+        title: `${query} ${id}`,
+        status: id % 3 ? 'open' : 'closed',
+        total: id * 12.5,
+        placed: '2026-07-28T09:30:00Z',
+      })),
     }),
   },
 ];
@@ -34,8 +40,8 @@ while (tools.length < Number(count)) {
 for (const tool of tools) tool.description = `The ${tool.name} tool, which the benchmark calls or lists.`;
 
 function toResult(value) {
-  const content = [{ type: 'text', text: typeof value === 'object' ? JSON.stringify(value) : String(value) }];
-  return typeof value === 'object' ? { content, structuredContent: value } : { content };
+  if (typeof value === 'string') return { content: [{ type: 'text', text: value }] };
+  return { content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: value };
 }
 
 /** A tool's function as a handler that returns a wire result, which the peers need. */
@@ -45,10 +51,3 @@ export const wired =
     const value = run(args);
     return value instanceof Promise ? value.then(toResult) : toResult(value);
   };
-
-export async function listen(handler) {
-  const { createServer } = await import('node:http');
-  const listener = createServer(handler).listen(0, '127.0.0.1', () =>
-    console.error(`http://127.0.0.1:${listener.address().port}/mcp`),
-  );
-}

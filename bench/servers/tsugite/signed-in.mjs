@@ -1,7 +1,7 @@
 // The benchmark's tools behind OAuth. ISSUER serves its keys.
 import { oauth } from 'tsugite/auth';
 import { serveHttp } from 'tsugite/http';
-import server from './exported.mjs';
+import server from './server.mjs';
 
 const { ISSUER: issuer } = process.env;
 const auth = oauth({ issuer, resource: 'https://mcp.example.com/mcp', jwksUri: issuer });

@@ -1,0 +1,4 @@
+export function memoize(make) {
+  const made = new Map();
+  return (key) => made.get(key) ?? made.set(key, make(key)).get(key);
+}

@@ -1,0 +1,4 @@
+import { serveStdio } from 'tsugite/stdio';
+import server from './server.mjs';
+
+serveStdio(server);
