@@ -3,19 +3,7 @@ import { type } from 'arktype';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
-import { callOnce, clientOf, listening, newServer, rawClient } from './support/wire.js';
-
-async function received(input, args) {
-  let got: unknown;
-  const result = await callOnce(
-    { input },
-    (value) => {
-      got = value;
-    },
-    args,
-  );
-  return result.isError ? result.text : got;
-}
+import { clientOf, listening, newServer, rawClient, received } from './support/wire.js';
 
 const SAME_SHAPE = {
   zod: z.object({
@@ -66,6 +54,27 @@ describe.each(Object.entries(SAME_SHAPE))('with %s', (_, input) => {
 
   test('null for an optional field is absent', async () => {
     expect(await received(input, { ...clean, note: null })).toStrictEqual(clean);
+  });
+
+  test('an unknown key is refused at any depth, with the key that was meant', async () => {
+    expect(await received(input, { ...clean, notes: 'a' })).toContain('- notes: Unknown field. Did you mean "note"?');
+    expect(await received(input, { ...clean, rows: '[{"x":1},{"x":1,"y":2}]' })).toContain(
+      '- rows[1].y: Unknown field. The fields here are x.',
+    );
+  });
+
+  test.each([
+    ['Gemini CLI', { wait_for_previous: true }],
+    ['Cursor', { random_string: 'dummy' }],
+    ['Cline', { task_progress: '- [x] Look' }],
+    ['n8n', { toolCallId: 'call_1', sessionId: 's', action: 'sendMessage', chatInput: 'Hello' }],
+  ])('the keys that %s adds are dropped, from the top level only', async (_, added) => {
+    expect(await received(input, { ...clean, ...added })).toStrictEqual(clean);
+    expect(await received(input, { ...clean, rows: [{ x: 1, ...added }] })).toContain('Unknown field');
+  });
+
+  test("a host's key that is also an ordinary word is refused from anyone else", async () => {
+    expect(await received(input, { ...clean, action: 'preview' })).toContain('- action: Unknown field.');
   });
 
   test('an error names the field, what was expected and what came', async () => {

@@ -7,7 +7,17 @@ import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { mockApi } from './support/mock.js';
 import { folderWith } from './support/processes.js';
-import { events, MODERN, messagesOf, newServer, nextMessage, rawClient, retryOf, TASKS } from './support/wire.js';
+import {
+  events,
+  MODERN,
+  messagesOf,
+  newServer,
+  nextMessage,
+  postText,
+  rawClient,
+  retryOf,
+  TASKS,
+} from './support/wire.js';
 
 const MiB = 2 ** 20;
 const OLD = '2025-11-25';
@@ -120,6 +130,16 @@ test.each([
       let reply = await call();
       while (reply.result.requestState) reply = await call(retryOf({}, reply.result));
       return failed(reply);
+    },
+  ],
+  [
+    'the objects and arrays in a message',
+    1_200_000,
+    async (count) => {
+      const { raw } = await serving(() => {}, { input: { type: 'object' } }, OLD);
+      // The message, its parameters, their arguments and the array are four.
+      const reply = await postText(raw, 't', `{"all":[${Array(count - 4).fill('[]')}]}`);
+      return reply.id === 1 && failed(reply);
     },
   ],
   [

@@ -1,7 +1,10 @@
+import { readFile } from 'node:fs/promises';
+import { type } from 'arktype';
 import { audio, embed, image, link, ProtocolError, result, ToolError } from 'tsugite';
 import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
-import { callOnce, listening, newServer, rawClient } from './support/wire.js';
+import { until } from './support/processes.js';
+import { callOnce, clientOf, listening, newServer, rawClient, stderrLines } from './support/wire.js';
 
 const text = (value) => ({ type: 'text', text: value });
 const returning = (value, options = {}) => callOnce(options, () => value);
@@ -99,6 +102,8 @@ test.each([
   [{ reply: new Response('x') }, 'result.reply is an object (Response)'],
   [{ rows: [1].values() }, 'result.rows is an object'],
   [{ run() {} }, 'result.run is a function'],
+  [{ rows: Object.assign([1], { total: 9 }) }, 'result.rows is an array with fields besides its items (total)'],
+  [Object.assign(new Set([1]), { more: true }), 'result is a Set with fields besides its items (more)'],
 ])('what has no lossless form is an error that names its path (%#)', async (value, message) => {
   expect(await returning(value)).toMatchObject({ isError: true, text: expect.stringContaining(message) });
 });
@@ -179,4 +184,149 @@ test('errors are shown locally, and over HTTP only if they were written for the 
 test('a member that is undefined is absent, also for a plain output schema', async () => {
   const output = { type: 'object', properties: { a: { type: 'number' }, b: { type: 'string' } } };
   expect((await callOnce({ output }, () => ({ a: 1, b: undefined }))).structuredContent).toEqual({ a: 1 });
+});
+
+class Priced {
+  #secret = 'private';
+  lines = [2, 3];
+  get total() {
+    return this.#secret && 5;
+  }
+}
+class Order extends Priced {
+  get label() {
+    return 'A1';
+  }
+  describe() {}
+}
+
+test("a class's getters are sent, and its private fields and methods are not", async () => {
+  expect((await returning([new Order()])).text).toBe('[{"lines":[2,3],"label":"A1","total":5}]');
+});
+
+test.each([
+  ['zod', z.object({ total: z.number() }), { total: 5 }],
+  ['a loose zod', z.looseObject({}), { lines: [2, 3], label: 'A1', total: 5 }],
+  ['ArkType', type({ 'total?': 'number' }), { total: 5 }],
+  ['plain', { type: 'object', properties: { total: { type: 'number' } } }, { total: 5 }],
+])('a getter is sent under %s output that takes it', async (_, output, sent) => {
+  expect((await returning(new Order(), { output })).structuredContent).toEqual(sent);
+});
+
+test('a union in an output keeps every key that one of its branches has', async () => {
+  const output = z.object({ one: z.union([z.object({ id: z.int() }), z.object({ id: z.int(), name: z.string() })]) });
+  const sent = await returning({ one: { id: 1, name: 'a', password: 'x' } }, { output });
+  expect(sent.structuredContent).toEqual({ one: { id: 1, name: 'a' } });
+});
+
+test('content is no data for an output whose fields are all optional', async () => {
+  const output = z.object({ note: z.string().optional() });
+  for (const value of [image(bytes, 'image/png'), { content: [text('Done.')] }])
+    expect(await returning(value, { output })).toMatchObject({
+      isError: true,
+      text: expect.stringContaining('no data'),
+    });
+});
+
+test.each([
+  [{ content: [text('No.')], isError: true, tookMs: 3 }, 'No.'],
+  [{ content: 'No.', isError: true }, 'No.'],
+  [{ content: [text('No.')], isError: true, structuredContent: { retry: 5 } }, 'No.\n{"retry":5}'],
+])('%j stays a failure, with all that it says', async (value, said) => {
+  expect(await returning(value)).toMatchObject({ isError: true, text: said });
+});
+
+test('a revision without structured results gets the data as text, once', async () => {
+  const oldText = async (value) => (await callOnce({}, () => value, {}, { protocol: '2025-03-26' })).text;
+  expect(await oldText({ content: [text('Two.')], structuredContent: { n: 2 } })).toBe('Two.\n{"n":2}');
+  expect(await oldText({ content: [text('{ "n": 2 }')], structuredContent: { n: 2 } })).toBe('{ "n": 2 }');
+  expect([await oldText([1]), await oldText('5'), await oldText({ n: 2 })]).toEqual(['[1]', '5', '{"n":2}']);
+});
+
+const failure = () =>
+  Object.assign(new Error('password=hunter2', { cause: new Error('inner') }), { code: 'EAUTH', socket: cycle });
+
+test('an Error that is returned fails the call, and is disclosed as a thrown one is', async () => {
+  const logged = stderrLines();
+  const server = newServer();
+  server.tool('t', {}, failure);
+  server.tool('meant', { output: z.object({}) }, () => new ToolError('No such order.'));
+  server.tool('guarded', {}, () => {});
+  server.resource('a://b', {}, failure);
+  server.prompt('p', {}, failure);
+  server.use((ctx, next) => (ctx.name === 'guarded' ? failure() : next()));
+  const local = await clientOf(server);
+  expect([await local.call('t'), await local.call('meant')]).toMatchObject([
+    { isError: true, text: 'password=hunter2' },
+    { isError: true, text: 'No such order.' },
+  ]);
+  const raw = await rawClient(await listening(server));
+  for (const request of [
+    ['tools/call', { name: 't' }],
+    ['tools/call', { name: 'guarded' }],
+    ['resources/read', { uri: 'a://b' }],
+    ['prompts/get', { name: 'p' }],
+  ]) {
+    const reply = await raw.request(...request);
+    expect([Boolean(reply.error ?? reply.result.isError), JSON.stringify(reply).includes('hunter2')]).toEqual([
+      true,
+      false,
+    ]);
+    expect(logged.at(-1)).toMatch(/hunter2.*EAUTH.*inner/s);
+  }
+});
+
+test('an Error inside a result is whole for the local user, and a reference for a remote caller', async () => {
+  const logged = stderrLines();
+  const server = newServer();
+  const all = () => Promise.allSettled([Promise.reject(failure()), Promise.reject(new ToolError('Sold out.'))]);
+  server.tool('t', {}, all);
+  server.tool('checked', { output: { type: 'array' } }, all);
+  server.tool('logs', {}, (_, ctx) => ctx.log('error', failure()));
+  server.tool('rpc', {}, () => Promise.reject(new ProtocolError(4001, 'No.', failure())));
+  server.resource('a://b', {}, all);
+  const reasons = ({ structuredContent }) => structuredContent.result.map(({ reason }) => reason);
+  const soldOut = { name: 'ToolError', message: 'Sold out.' };
+  expect(reasons(await (await clientOf(server)).call('t'))).toEqual([
+    {
+      name: 'Error',
+      message: 'password=hunter2',
+      code: 'EAUTH',
+      cause: { name: 'Error', message: 'inner' },
+      socket: '(left out, because JSON cannot carry it)',
+    },
+    soldOut,
+  ]);
+  const raw = await rawClient(await listening(server), '2025-11-25');
+  const [hidden, shown] = reasons((await raw.request('tools/call', { name: 't' })).result);
+  expect(shown).toEqual(soldOut);
+  expect(logged.at(-1)).toContain(/reference ([\w-]+)/.exec(hidden.message)[1]);
+  expect(logged.at(-1)).toMatch(/hunter2.*EAUTH/s);
+  const responses = ['t', 'checked', 'logs', 'rpc'].map((name) => raw.post('tools/call', { name }));
+  for (const response of [...responses, raw.post('resources/read', { uri: 'a://b' })])
+    expect(await (await response).text()).toMatch(/^(?!.*(?:hunter2|EAUTH)).*reference/s);
+});
+
+test('a resource whose handler cannot read a file of its own fails, and is logged', async () => {
+  const logged = stderrLines();
+  const server = newServer();
+  server.resource('a://{id}', {}, () => readFile('/no/such/config.json'));
+  const { error } = await (await rawClient(await listening(server))).request('resources/read', { uri: 'a://1' });
+  expect([error.code, logged.join()]).toEqual([-32603, expect.stringContaining('config.json')]);
+});
+
+test('the last of a flood of progress reports arrives, before the reply or while the handler goes on', async () => {
+  const server = newServer();
+  const seen = [];
+  server.tool('t', {}, (_, ctx) => {
+    for (let n = 1; n <= 500; n++) ctx.progress(n);
+    return ctx.meta.linger && until(() => seen.at(-1) === 500);
+  });
+  const client = await clientOf(server);
+  for (const linger of [false, true]) {
+    seen.length = 0;
+    const onprogress = ({ progress }) => seen.push(progress);
+    const { isError } = await client.callTool({ name: 't', _meta: { linger } }, { onprogress });
+    expect([isError, seen.length, seen.at(-1)]).toEqual([undefined, 101, 500]);
+  }
 });

@@ -142,3 +142,23 @@ test.each(['orders.board', '消費税'])('the name %s is served, with a warning'
   warnings.mockRestore();
   expect((await (await clientOf(server)).call(name)).text).toBe('ok');
 });
+
+test('an enum with a value twice is listed with it once', async () => {
+  for (const input of [z.object({ a: z.literal(['x', 'y', 'x']) }), { properties: { a: { enum: ['x', 'y', 'x'] } } }])
+    expect((await listed({ input })).inputSchema.properties.a.enum).toEqual(['x', 'y']);
+});
+
+test("an output's listing keeps what clients read as the server does", async () => {
+  const output = z.object({ at: z.iso.datetime({ offset: true }), on: z.date(), pair: z.tuple([z.string(), z.int()]) });
+  const item = [{ type: 'string' }, { type: 'integer' }];
+  expect((await listed({ output })).outputSchema).toEqual({
+    type: 'object',
+    properties: {
+      at: { type: 'string', format: 'date-time' },
+      on: { type: 'string', format: 'date-time' },
+      pair: { type: 'array', prefixItems: item, items: { anyOf: item }, minItems: 2, maxItems: 2 },
+    },
+    required: ['at', 'on', 'pair'],
+    additionalProperties: false,
+  });
+});

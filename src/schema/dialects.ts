@@ -19,7 +19,7 @@ const NAMELESS = 'schema://root/';
  * It throws if the schema could not be used.
  */
 export function normalize(written: JsonSchema): JsonSchema {
-  const year = written.$schema ? (DIALECTS[String(written.$schema).replace(/^https?:\/\/|#$/g, '')] ?? 0) : 2020;
+  const year = yearOf(written);
   if (!year) throw new Error(`The dialect ${written.$schema} is not supported. Use JSON Schema 2020-12.`);
   eachNode(written, (node, path) => {
     const fault = findFault(node);
@@ -35,7 +35,7 @@ export function normalize(written: JsonSchema): JsonSchema {
       return { $ref: `#/$defs/${targets.get(target)}` };
     });
     if (references[0] && year < 2019) return references[0];
-    const { $defs, definitions, $dynamicRef, $recursiveRef, $ref, ...rest } = source;
+    const { $schema, $id, id, $defs, definitions, $dynamicRef, $recursiveRef, $ref, ...rest } = source;
     const node = upgrade(mapChildren(rest, rewrite));
     return references.length > 1
       ? { ...node, allOf: [...references, ...(node.allOf ?? [])] }
@@ -47,6 +47,19 @@ export function normalize(written: JsonSchema): JsonSchema {
   // Rewriting one can add to `targets`, and a Map's iterator sees the additions.
   for (const [target, name] of targets) $defs[name] = isObject(target) ? rewrite(target) : target;
   return { ...root, $defs };
+}
+
+function yearOf({ $schema }: JsonSchema): number {
+  return $schema ? (DIALECTS[String($schema).replace(/^https?:\/\/|#$/g, '')] ?? 0) : 2020;
+}
+
+/** Whether clients' validators would refuse to read it: it is draft-04, or has an old tuple and does not say so. */
+export function isOutdated(written: JsonSchema): boolean {
+  let hasOldTuple = false;
+  eachNode(written, ({ items }) => {
+    hasOldTuple ||= Array.isArray(items);
+  });
+  return yearOf(written) < 2018 || (hasOldTuple && yearOf(written) === 2020);
 }
 
 function findFault(node: JsonSchema): string | undefined {

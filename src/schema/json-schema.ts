@@ -21,6 +21,8 @@ export interface JsonSchema {
 
 export type SubSchema = JsonSchema | boolean;
 
+export type Side = 'input' | 'output';
+
 /** Marks a converted node whose validator wants a `Date`. It is never listed. */
 export const DATE = 'x-tsugite-date';
 

@@ -2,14 +2,12 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { andThen, type Eventually } from '../protocol/eventually.js';
 import { weigh } from '../protocol/json.js';
 import { type Issue, MOST_ISSUES } from './issues.js';
-import { eachNode } from './json-schema.js';
+import { eachNode, type Side } from './json-schema.js';
 import { prune, unknownKeys } from './keys.js';
 import type { Locator } from './locate.js';
 import { Validator } from './validator.js';
 import { dropsExtraKeys } from './vendors.js';
 import { carefulZod } from './zod.js';
-
-export type Side = 'input' | 'output';
 
 export type Verdict = { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
 

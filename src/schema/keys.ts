@@ -65,7 +65,8 @@ const isContainer = (value: unknown): value is object =>
 
 /**
  * The first few keys in a value that its schema does not name. With `parsed`, which is what a validator made of the
- * value, also those that it dropped: by taking another branch of a union, or for being called `constructor`.
+ * value, also what that dropped: by taking another branch of a union, for being called `constructor`, for coming
+ * after the end of a tuple, or by taking an array for an object.
  */
 export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown): Issue[] {
   const issues: Issue[] = [];
@@ -81,6 +82,10 @@ export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown):
     };
     if (facets.length === 0) return;
     if (Array.isArray(part)) {
+      if (isObject(kept) && locator.facets(nodes, kept).some(({ type }) => type === 'object'))
+        issues.push({ message: 'Wrong type.', path: [...path] });
+      else if (Array.isArray(kept) && kept.length < part.length && facets.some((facet) => facet.prefixItems))
+        issues.push({ message: `Takes only ${kept.length} items.`, path: [...path] });
       for (let index = 0; index < part.length && issues.length <= MOST_ISSUES; index++) descend(index, part[index]);
       return;
     }

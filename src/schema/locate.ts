@@ -28,6 +28,9 @@ export class Locator {
   /** The facets that no union makes depend on the value. */
   readonly #settled = new WeakMap<Nodes, Facets>();
   readonly #children = new WeakMap<Facets, Map<string | number, Nodes>>();
+  /** The facets that come from one of several branches which all fit. Any one of them may be the right one. */
+  readonly #rivals = new WeakMap<Facets, Set<JsonSchema>>();
+  readonly #unions = new WeakMap<Nodes, JsonSchema>();
   readonly #parts = new Map<JsonSchema, Nodes>();
 
   constructor(readonly root: JsonSchema) {
@@ -59,21 +62,24 @@ export class Locator {
     if (settled) return settled;
     const found = new Set<JsonSchema>();
     let hasUnion = false;
-    const open = (node: unknown): void => {
+    let rivals: Set<JsonSchema> | undefined;
+    const open = (node: unknown, isRival: boolean): void => {
       if (!isObject(node) || found.has(node)) return;
       found.add(node);
-      this.#partsOf(node).forEach(open);
+      if (isRival) rivals = (rivals ?? new Set()).add(node);
+      const conditional = [node.if, node.then, node.else, ...Object.values(node.dependentSchemas ?? {})];
+      for (const part of [...this.#partsOf(node), ...conditional]) open(part, isRival);
       for (const branches of [node.anyOf, node.oneOf] as (Nodes | undefined)[]) {
         if (!branches) continue;
         hasUnion = true;
         const fitting = this.fitting(branches, value);
-        (fitting.length > 0 ? fitting : branches).forEach(open);
+        const taken = fitting.length > 0 ? fitting : branches;
+        for (const branch of taken) open(branch, isRival || taken.length > 1);
       }
-      if (node.if !== undefined) [node.if, node.then, node.else].forEach(open);
-      if (node.dependentSchemas) Object.values(node.dependentSchemas).forEach(open);
     };
-    nodes.forEach(open);
+    for (const node of nodes) open(node, false);
     const facets = this.#shared([...found]) as Facets;
+    if (rivals) this.#rivals.set(facets, rivals);
     if (!hasUnion) this.#settled.set(nodes, facets);
     return facets;
   }
@@ -91,18 +97,27 @@ export class Locator {
     const isItem = typeof key === 'number';
     const isNamed = facets.some((facet) => (isItem ? facet.prefixItems?.[key] : own(facet.properties, key)));
     const slot = isNamed ? key : isItem ? -1 : facets.some((facet) => facet.patternProperties) ? undefined : -2;
-    const childOf = (facet: JsonSchema): SubSchema | undefined => (isItem ? itemOf(facet, key) : memberOf(facet, key));
-    const nodes =
-      (slot !== undefined && known.get(slot)) ||
-      this.#shared([...new Set(facets.map(childOf))].filter((child) => child !== undefined));
+    const nodes = (slot !== undefined && known.get(slot)) || this.#findChildren(facets, key);
     if (slot !== undefined) known.set(slot, nodes);
     return nodes;
   }
 
+  #findChildren(facets: Facets, key: string | number): Nodes {
+    const rivals = this.#rivals.get(facets);
+    const childOf = (facet: JsonSchema): SubSchema | undefined =>
+      typeof key === 'number' ? itemOf(facet, key) : memberOf(facet, key);
+    const distinct = (nodes: (SubSchema | undefined)[]): Nodes =>
+      this.#shared([...new Set(nodes)].filter((node) => node !== undefined));
+    const sure = facets.filter((facet) => !rivals?.has(facet)).map(childOf);
+    const either = distinct([...(rivals ?? [])].map(childOf));
+    if (either.length > 1 && !this.#unions.has(either)) this.#unions.set(either, { anyOf: either });
+    return distinct([...sure, this.#unions.get(either) ?? either[0]]);
+  }
+
   #shared(nodes: Nodes): Nodes {
+    if (this.#lists.size > MOST_LISTS) for (const cache of [this.#lists, this.#ids]) cache.clear();
     for (const node of nodes) if (!this.#ids.has(node)) this.#ids.set(node, this.#ids.size);
     const name = nodes.map((node) => this.#ids.get(node)).join();
-    if (this.#lists.size > MOST_LISTS) this.#lists.clear();
     if (!this.#lists.has(name)) this.#lists.set(name, nodes);
     return this.#lists.get(name) as Nodes;
   }

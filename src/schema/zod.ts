@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from '../protocol/json.js';
 import { isExact } from '../protocol/numbers.js';
 import { membersOf } from '../protocol/sendable.js';
 import { MOST_ISSUES } from './issues.js';
+import type { Side } from './json-schema.js';
 
 /** The part of a zod 4 schema that zod describes for the authors of libraries. */
 interface Zod {
@@ -48,11 +49,7 @@ const NEVER = { _zod: { def: { type: 'never' } } };
  * has them all. As an output, a union takes the branch that keeps most. Both stop after the first few faults.
  * `missesKeys` is told of each part in which unknown keys have to be looked for in another way.
  */
-export function carefulZod(
-  schema: StandardSchemaV1,
-  side: 'input' | 'output',
-  missesKeys: () => void,
-): StandardSchemaV1 {
+export function carefulZod(schema: StandardSchemaV1, side: Side, missesKeys: () => void): StandardSchemaV1 {
   const copies = [new Map<Zod, Zod>(), new Map<Zod, Zod>()] as const;
   const unsettled: Zod[] = [];
 
@@ -112,7 +109,7 @@ function takesObject({ _zod: { def } }: Zod): boolean {
 }
 
 /** Adds what the copy of a node has to do beyond its original. */
-function guard(node: Zod, side: 'input' | 'output'): Zod {
+function guard(node: Zod, side: Side): Zod {
   const { type, coerce, catchall, options, discriminator, inclusive } = node._zod.def;
   const isOpen = type === 'record' || (catchall !== undefined && catchall !== NEVER);
   let guarded = node;

@@ -3,7 +3,17 @@ import { expect, test, vi } from 'vitest';
 import { ERAS, faults, runSuite } from '../conformance/suite.js';
 import { until } from '../support/processes.js';
 import { needs } from '../support/programs.js';
-import { events, MODERN, messagesOf, nextMessage, rawClient, retryOf, TASKS, withToken } from '../support/wire.js';
+import {
+  events,
+  MODERN,
+  messagesOf,
+  nextMessage,
+  rawClient,
+  retryOf,
+  TASKS,
+  textOf,
+  withToken,
+} from '../support/wire.js';
 import { startCluster } from './cluster.js';
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -17,7 +27,6 @@ async function clientAt(instances, revision = MODERN, subject = 'ann') {
   return clients;
 }
 const call = (name, tag?, more?) => ({ name, arguments: { tag }, ...more });
-const textOf = (reply) => reply.result?.content[0]?.text ?? reply.error?.message;
 const taskAt = (client, taskId, status) =>
   until(async () => {
     const { result } = await client.request('tasks/get', { taskId });
@@ -244,4 +253,38 @@ test('under load, with an instance killed and Redis restarted, no reply strays, 
   const ran = new Set(journal());
   expect({ strays, hung, runs: journal().length }).toEqual({ strays: [], hung: [], runs: ran.size });
   expect(answered.filter(({ tag, tool }) => tool !== 'plain' && !ran.has(tag))).toEqual([]);
+});
+
+test('on Redis, updates through two instances lose nothing, and a set after a get never overwrites', async () => {
+  const { a, b } = await startCluster(redisServer);
+  const clients = await clientAt([a, b]);
+  const tags = Array.from({ length: 40 }, (_, n) => `item ${n}`);
+  const sendAll = (name) => Promise.all(tags.map((tag, n) => clients[n % 2].request('tools/call', call(name, tag))));
+  const kept = async () => JSON.parse(textOf(await clients[0].request('tools/call', call('keep'))));
+  await sendAll('append');
+  expect((await kept()).sort()).toEqual([...tags].sort());
+  const saved = (await sendAll('append_by_set')).flatMap(({ result }, n) => (result.isError ? [] : tags[n]));
+  expect(saved.length).toBeGreaterThan(0);
+  expect((await kept()).slice(tags.length).sort()).toEqual(saved.sort());
+});
+
+test('on Redis, a caller has a share of the store, which expiry and deletion give back', async () => {
+  const { a, b, redis } = await startCluster(redisServer, { storeBytes: 100_000 });
+  const [[ann, annThere], [bob]] = [await clientAt([a, b]), await clientAt([a], MODERN, 'bob')];
+  const fill = async (client, tag, _meta?) =>
+    textOf(await client.request('tools/call', call('fill', tag, { _meta: { size: 20_000, ..._meta } })));
+  expect([await fill(ann, 'a'), await fill(annThere, 'b', { ttlMs: 1500 })]).toEqual(['kept', 'kept']);
+  expect(await fill(ann, 'c')).toMatch(/your share .*limits\.storeBytes/);
+  expect([await fill(bob, 'c'), await fill(ann, 'a')]).toEqual(['kept', 'kept']);
+  await until(async () => (await fill(ann, 'c')) === 'kept');
+  expect([await fill(ann, 'a', { size: 0 }), await fill(ann, 'd')]).toEqual(['kept', 'kept']);
+  for (const key of (await redis('keys', '*')).trim().split('\n'))
+    expect(Number(await redis('pttl', key))).toBeGreaterThan(0);
+});
+
+test('state that 0.1.0 stored is read and updated', async () => {
+  const { a, redis } = await startCluster(redisServer);
+  await redis('set', 'tsugite:v1:conformance:state:["subject","ann","k"]', '["old"]', 'px', '60000');
+  const [client] = await clientAt([a]);
+  expect(textOf(await client.request('tools/call', call('append', 'new')))).toBe('["old","new"]');
 });

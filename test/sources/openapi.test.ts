@@ -235,3 +235,18 @@ test("GitHub's API loads whole, is found and called through search, and passes c
   ]);
   expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining('3 tools') });
 }, 120_000);
+
+test('an int64 that is sent as a string reaches the API with every digit', async () => {
+  const { url, got } = await mockApi();
+  const id = { type: 'integer', format: 'int64' };
+  const requestBody = { content: { 'application/json': { schema: { type: 'object', properties: { parent: id } } } } };
+  const put = {
+    operationId: 'move',
+    parameters: [{ name: 'id', in: 'path', required: true, schema: id }],
+    requestBody,
+  };
+  const document = JSON.stringify({ openapi: '3.1.0', paths: { '/items/{id}': { put } } });
+  const server = await fromOpenApi(join(folderWith({ 'api.json': document }), 'api.json'), { baseUrl: url });
+  await (await clientOf(server)).call('move', { id: '1234567890123456789', parent: '9007199254740993' });
+  expect(got).toMatchObject([{ url: '/items/1234567890123456789', body: '{"parent":9007199254740993}' }]);
+});

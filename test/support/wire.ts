@@ -1,7 +1,8 @@
+import { format } from 'node:util';
 import { McpServer } from 'tsugite';
 import { serveHttp } from 'tsugite/http';
 import { connect } from 'tsugite/testing';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 
 export const MODERN = '2026-07-28';
 export const REVISIONS = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25', MODERN];
@@ -119,4 +120,34 @@ export function retryOf(params, { inputRequests, requestState }, answer = { acti
     requestState,
     inputResponses: Object.fromEntries(Object.keys(inputRequests).map((key) => [key, answer])),
   };
+}
+
+/** What a handler with this input gets for these arguments, or else the text of the refusal. */
+export async function received(input, args) {
+  let got: unknown;
+  const result = await callOnce(
+    { input },
+    (value) => {
+      got = value;
+    },
+    args,
+  );
+  return result.isError ? result.text : got;
+}
+
+/** The text of a tool's result, or of the error in its place. */
+export const textOf = (reply) => reply.result?.content[0]?.text ?? reply.error?.message;
+
+/** Sends arguments exactly as they are written, which no client library would. */
+export async function postText(raw, name, args) {
+  const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"${name}","arguments":${args}}}`;
+  return (await messagesOf(await raw.http({ method: 'POST', body }))).at(-1);
+}
+
+/** Collects what the server writes to stderr during this test. */
+export function stderrLines() {
+  const lines = [];
+  const spy = vi.spyOn(console, 'error').mockImplementation((...parts) => void lines.push(format(...parts)));
+  onTestFinished(() => spy.mockRestore());
+  return lines;
 }

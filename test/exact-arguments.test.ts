@@ -1,0 +1,194 @@
+// What a caller sent reaches the handler whole, or the call is refused.
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
+import { type } from 'arktype';
+import * as v from 'valibot';
+import { describe, expect, test } from 'vitest';
+import * as z from 'zod';
+import { folderWith, tsugite } from './support/processes.js';
+import { clientOf, listening, newServer, postText, rawClient, received, textOf } from './support/wire.js';
+
+test('a dry run that is misspelt does not run', async () => {
+  const input = z.object({ folder: z.string().optional(), dry_run: z.boolean().default(false) });
+  expect(await received(input, { folder: 'tmp', dryRun: true })).toContain(
+    'dryRun: Unknown field. Did you mean "dry_run"?',
+  );
+  expect(await received(input, { path: 'tmp' })).toContain('path: Unknown field. The fields here are folder, dry_run.');
+});
+
+test('a tool or prompt without an input takes no arguments', async () => {
+  expect(await received(undefined, { dryRun: true })).toContain('dryRun: Unknown field.');
+  const server = newServer();
+  server.prompt('p', {}, () => 'text');
+  await expect((await clientOf(server)).getPrompt({ name: 'p', arguments: { a: '1' } })).rejects.toThrow('a: Unknown');
+});
+
+test("a schema that names a host's key, or is loose, keeps it", async () => {
+  const args = { action: 'stop', wait_for_previous: true };
+  expect(await received(z.looseObject({}), args)).toEqual(args);
+  expect(await received(z.object({ action: z.string() }), { ...args, toolCallId: '1' })).toEqual({ action: 'stop' });
+});
+
+const [short, long] = [z.object({ id: z.int() }), z.object({ id: z.int(), force: z.boolean() })];
+
+test.each([
+  ['the branch of a union that has them', z.union([short, long]), { id: 1, force: true }],
+  [
+    'both sides of an intersection',
+    z.object({ a: short }).and(z.object({ a: z.object({ b: z.int() }) })),
+    { a: { id: 1, b: 2 } },
+  ],
+  ['an object with a fallback', z.object({ a: short.catch({ id: 0 }) }), { a: { id: 1 } }],
+  ['a lazy object', z.object({ a: z.lazy(() => short).nullish() }), { a: { id: 1 } }],
+  [
+    'the objects in a tuple and a record',
+    z.object({ a: z.tuple([z.record(z.string(), short)]) }),
+    { a: [{ k: { id: 1 } }] },
+  ],
+])('keys reach %s, and no others do', async (_, input, args) => {
+  expect(await received(input, args)).toEqual(args);
+  expect(await received(input, JSON.parse(JSON.stringify(args).replace('"id"', '"idd":2,"id"')))).toMatch(
+    /idd: Unknown/,
+  );
+});
+
+test("the author's own transforms, pipes and defaults still work", async () => {
+  const renamed = z.preprocess(({ old, ...rest }) => ({ ...rest, id: old }), short);
+  const piped = long.transform((value) => ({ ...value, extra: 1 })).pipe(short);
+  const input = z.object({ renamed, piped, tags: z.array(z.string()).default(() => [crypto.randomUUID()]) });
+  const args = { renamed: { old: 1 }, piped: { id: 2, force: true } };
+  const server = newServer();
+  server.tool('t', { input }, (value) => value);
+  const client = await clientOf(server);
+  const [one, two] = [await client.call('t', args), await client.call('t', args)].map((sent) => sent.structuredContent);
+  expect(one).toMatchObject({ renamed: { id: 1 }, piped: { id: 2 } });
+  expect(one.tags).not.toEqual(two.tags);
+  expect((await client.call('t', { ...args, piped: { ...args.piped, forced: 1 } })).text).toContain('forced: Unknown');
+});
+
+test('a key that a library would drop is refused', async () => {
+  const valibot = (entries) => toStandardJsonSchema(v.object(entries));
+  const either = v.union([v.object({ id: v.number() }), v.object({ id: v.number(), force: v.boolean() })]);
+  expect(await received(valibot({ either }), { either: { id: 1, force: true } })).toContain('either.force: This field');
+  expect(await received(valibot({ all: v.record(v.string(), v.number()) }), { all: { constructor: 1 } })).toContain(
+    'all.constructor',
+  );
+  const server = newServer();
+  server.tool('t', { input: z.object({ all: z.record(z.string(), z.int()) }) }, () => 'ran');
+  const raw = await rawClient(await listening(server), '2025-11-25');
+  expect(textOf(await postText(raw, 't', '{"all":{"__proto__":1}}'))).toContain('__proto__');
+});
+
+test('null in a record is no absent field', async () => {
+  expect(await received(z.object({ stock: z.record(z.string(), z.int()) }), { stock: { oak: null } })).toContain(
+    'Got null',
+  );
+});
+
+test("a refinement's message is shown for a field that is absent", async () => {
+  const input = z
+    .object({ id: z.string().optional(), email: z.string().optional(), name: z.string('Who is it for?').optional() })
+    .refine(({ id, email }) => id ?? email, { message: 'Give either id or email', path: ['id'] });
+  expect(await received(input, {})).toContain('- id: Give either id or email.');
+  expect(await received(z.object({ name: z.string('Who is it for?') }), {})).toContain(
+    '- name: Who is it for? Expected',
+  );
+});
+
+test('many faults in a branch that is not taken refuse nothing, and hide none in the one that is', async () => {
+  const rows = Array.from({ length: 50 }, (_, n) => n);
+  const tree = z.lazy(() =>
+    z.union([
+      z.object({ rows: z.array(z.string()), next: tree }),
+      z.object({ rows: z.array(z.int()), next: tree }),
+      z.object({ end: z.literal(true) }),
+    ]),
+  );
+  expect(await received(z.object({ tree }), { tree: { rows, next: { end: true } } })).toMatchObject({ tree: { rows } });
+  expect(await received(z.object({ tree }), { tree: { rows, next: { end: 'no' } } })).toContain('Invalid arguments');
+  expect(await received(z.object({ tree }), { tree: { rows: [...rows, 0.5], next: { end: true } } })).toContain(
+    'Invalid arguments',
+  );
+});
+
+describe('a number', () => {
+  async function sent(field, literal, protocol = '2025-11-25') {
+    const server = newServer();
+    const input = '~standard' in field ? z.object({ id: field }) : { type: 'object', properties: { id: field } };
+    server.tool('t', { input }, ({ id }) => `${typeof id} ${id}`);
+    return textOf(await postText(await rawClient(await listening(server), protocol), 't', literal));
+  }
+
+  test.each([
+    '1234567890123456789',
+    '-9007199254740993',
+    '1234567890123456800',
+    '1234567890.123456789',
+    '1.0000000000000000001',
+    '1e999',
+    '1e-999',
+  ])('such as %s is refused, with advice to send a string', async (literal) => {
+    const advice = new RegExp(`: The number ${literal} has too many digits .* send it as a string`);
+    for (const field of [z.number(), z.any(), z.bigint(), { type: 'integer' }])
+      expect(await sent(field, `{"id": ${literal}}`)).toMatch(advice);
+    expect(await sent(z.any(), `{"id":{"a\\"b":["1e999",{"c":${literal}}]}}`)).toContain('- id.a"b[1].c: The number');
+    expect(await sent(z.any(), JSON.stringify(`{"id":${literal}}`))).toMatch(advice);
+  });
+
+  test.each([
+    ['9007199254740991', 2 ** 53 - 1],
+    ['0.30000000000000004', 0.1 + 0.2],
+    ['0.10000000000000001', 0.1],
+    ['5.972e24', 5.972e24],
+    ['1000000000000000000', 1e18],
+    ['1.7976931348623157e308', Number.MAX_VALUE],
+    ['12.50000000000000000000', 12.5],
+  ])('such as %s loses nothing, and passes', async (literal, value) => {
+    expect(await sent(z.number(), `{"id":${literal}}`)).toBe(`number ${value}`);
+  });
+
+  test.each([
+    ['z.bigint()', z.bigint()],
+    ['z.int64()', z.int64()],
+    ['an int64 field', { type: 'integer', format: 'int64', minimum: 0 }],
+    ['a nullable int64 field', { anyOf: [{ type: 'integer', format: 'int64' }, { type: 'null' }] }],
+  ])('in a string reaches %s exactly', async (_, field) => {
+    expect(await sent(field, '{"id":"1234567890123456789"}')).toBe('bigint 1234567890123456789');
+    expect(await sent(field, '{"id":7}')).toMatch(/^\w+ 7$/);
+    expect(await sent(field, '{"id":"7.5"}')).toContain('Invalid arguments');
+  });
+
+  test('in a string is not rounded by coercion', async () => {
+    expect(await sent(z.coerce.number(), '{"id":"1234567890123456789"}')).toContain('Too many digits');
+    expect(await sent(z.coerce.number(), '{"id":" 012"}')).toBe('number 12');
+  });
+
+  test('reaches a bigint of the other libraries', async () => {
+    for (const input of [type({ id: 'bigint' }), toStandardJsonSchema(v.object({ id: v.bigint() }))])
+      expect(await received(input, { id: '1234567890123456789' })).toEqual({ id: 1234567890123456789n });
+  });
+
+  test('fails only its own call in a batch, and outside arguments it arrives as its digits', async () => {
+    const server = newServer();
+    server.tool('t', { input: { type: 'object' } }, (_, { meta }) => `at ${meta.at}`);
+    const raw = await rawClient(await listening(server), '2025-03-26');
+    const call = (id, rest) => `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"name":"t",${rest}}}`;
+    const body = `[${call(1, '"_meta":{"at":1234567890123456789}')},${call(2, '"arguments":{"n":1234567890123456789}')}]`;
+    expect((await (await raw.http({ method: 'POST', body })).json()).map(textOf)).toEqual([
+      'at 1234567890123456789',
+      expect.stringContaining('- n: The number'),
+    ]);
+  });
+
+  test('is not rounded by tsugite call', async () => {
+    const source = `import { McpServer } from 'tsugite'; import * as z from 'zod';
+      const server = new McpServer({ name: 's' });
+      server.tool('t', { input: z.object({ id: z.bigint() }) }, ({ id }) => id + 1n);
+      export default server;`;
+    const call = (args) => tsugite(['call', 's.ts', 't', args], { cwd: folderWith({ 's.ts': source }, ['zod']) });
+    expect((await call('id=1234567890123456789')).stdout).toBe('1234567890123456790\n');
+    expect(await call('{"id":1234567890123450001}')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('quotes'),
+    });
+  });
+});
