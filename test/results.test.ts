@@ -101,6 +101,7 @@ test.each([
   [[1, undefined], 'result[1] is undefined'],
   [{ reply: new Response('x') }, 'result.reply is an object (Response)'],
   [{ rows: [1].values() }, 'result.rows is an object'],
+  [link('a://b', { _meta: { score: Number.NaN } }), 'content[0]._meta.score is NaN'],
   [{ run() {} }, 'result.run is a function'],
   [{ rows: Object.assign([1], { total: 9 }) }, 'result.rows is an array with fields besides its items (total)'],
   [Object.assign(new Set([1]), { more: true }), 'result is a Set with fields besides its items (more)'],

@@ -3,7 +3,7 @@ import { connectTarget, disconnect, NO_TIMEOUT } from '../client/target.js';
 import { messageOf } from '../protocol/errors.js';
 import { formatPath, isObject, type JsonObject } from '../protocol/json.js';
 import { formatBytes } from '../protocol/limits.js';
-import { findRounded } from '../protocol/numbers.js';
+import { firstRounded } from '../protocol/numbers.js';
 import { closest } from '../protocol/options.js';
 import { META } from '../protocol/peer.js';
 import { toJson } from '../protocol/sendable.js';
@@ -81,9 +81,11 @@ function readArguments(words: string[]): { values: JsonObject; typed: boolean } 
         `The arguments are not valid JSON: ${messageOf(error)}. If your shell takes quotes away, write key=value instead.`,
       );
     }
-    findRounded(json, ({ path, literal }) => {
-      throw new Error(`${formatPath(path)}: ${literal} has too many digits for a JSON number. Put it in quotes.`);
-    });
+    const rounded = firstRounded(json);
+    if (rounded)
+      throw new Error(
+        `${formatPath(rounded.path)}: ${rounded.literal} has too many digits for a JSON number. Put it in quotes.`,
+      );
     return { values, typed: false };
   }
   const values = new Map<string, string[]>();

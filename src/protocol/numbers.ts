@@ -25,8 +25,8 @@ const NUMBER = /[\d.e+-]+/iy;
 /** Past this length, stepping over whole strings is quicker than searching them. */
 const LONG = 65_536;
 
-/** Tells `found` of each number in valid JSON text that reading it rounds, until that returns true. */
-export function findRounded(json: string, found: (rounded: Rounded) => unknown): void {
+/** Tells `found` of each number in valid JSON text that reading it rounds. */
+export function findRounded(json: string, found: (rounded: Rounded) => void): void {
   if (json.length < LONG && !MAY_ROUND.test(json)) return;
   /** For each open array its index, and for each open object where its current key starts, negated. */
   const open: number[] = [];
@@ -53,9 +53,30 @@ export function findRounded(json: string, found: (rounded: Rounded) => unknown):
       at += literal.length - 1;
       if (literal.length < 5 || !MAY_ROUND.test(literal) || isExact(literal)) continue;
       const path = open.map((step) => (step >= 0 ? step : keyAt(-step)));
-      if (found({ path, literal }) === true) return;
+      found({ path, literal });
     }
   }
+}
+
+export function firstRounded(json: string): Rounded | undefined {
+  let first: Rounded | undefined;
+  findRounded(json, (rounded) => {
+    first ??= rounded;
+  });
+  return first;
+}
+
+/** Puts a rounded number's digits in its place, as a string. It tells whether the value had that number there. */
+export function restoreDigits(value: unknown, { path, literal }: Rounded): boolean {
+  type Holder = Record<string | number, unknown> | undefined;
+  const [holder, key = ''] = [
+    path.slice(0, -1).reduce((part, step) => part?.[step] as Holder, value as Holder),
+    path.at(-1),
+  ];
+  // With a key that is there twice, the path leads to the later value.
+  if (holder?.[key] !== Number(literal)) return false;
+  holder[key] = literal;
+  return true;
 }
 
 function endOfString(json: string, start: number): number {

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, nestsTooDeep } from '../protocol/json.js';
-import { findRounded } from '../protocol/numbers.js';
+import { firstRounded } from '../protocol/numbers.js';
 import { BIGINT, DATE, type JsonSchema } from './json-schema.js';
 import type { Facets, Locator, Nodes } from './locate.js';
 
@@ -102,9 +102,7 @@ function repairString(text: string, locator: Locator, nodes: Nodes): unknown {
 export function readJson(text: string): unknown {
   try {
     const value: unknown = JSON.parse(text);
-    let isRounded = false;
-    findRounded(text, () => (isRounded = true));
-    return isRounded || nestsTooDeep(value, text.length) ? undefined : value;
+    return nestsTooDeep(value, text.length) || firstRounded(text) ? undefined : value;
   } catch {
     return undefined;
   }

@@ -1,8 +1,8 @@
 import { invalidParams, ToolError } from '../protocol/errors.js';
 import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
-import { formatPath, isObject, type JsonObject } from '../protocol/json.js';
+import { formatPath, isObject, type JsonObject, nestsTooDeep } from '../protocol/json.js';
 import { parse } from '../protocol/jsonrpc.js';
-import { findRounded, type Rounded } from '../protocol/numbers.js';
+import { findRounded, firstRounded, type Rounded, restoreDigits } from '../protocol/numbers.js';
 import { toJson } from '../protocol/sendable.js';
 import { shorten } from '../schema/issues.js';
 import { readJson } from '../schema/repair.js';
@@ -26,16 +26,13 @@ const rounded = new WeakMap<object, Rounded>();
  */
 export function keepDigits(message: unknown, text: string): void {
   const start = Array.isArray(message) ? 1 : 0;
-  findRounded(text, ({ path, literal }) => {
+  findRounded(text, (number) => {
+    const { path, literal } = number;
     // An id stays a number, and is refused as one.
-    if (path.length <= start + 1) return;
-    const holders = [message as JsonObject | undefined];
-    for (const key of path) holders.push(holders.at(-1)?.[key] as JsonObject | undefined);
-    // With a key that is there twice, the path leads to the later value.
-    if (holders.pop() !== (Number(literal) as unknown)) return;
-    (holders.at(-1) as JsonObject)[path.at(-1) as string] = literal;
-    const params = path[start] === 'params' && path[start + 1] === 'arguments' ? holders[start + 1] : undefined;
-    if (params && !rounded.has(params)) rounded.set(params, { path: path.slice(start + 2), literal });
+    if (path.length <= start + 1 || !restoreDigits(message, number)) return;
+    if (path[start] !== 'params' || path[start + 1] !== 'arguments') return;
+    const { params } = (Array.isArray(message) ? message[path[0] as number] : message) as { params: object };
+    if (!rounded.has(params)) rounded.set(params, { path: path.slice(start + 2), literal });
   });
 }
 
@@ -63,10 +60,9 @@ function opened(call: Call): JsonObject {
   if (typeof given !== 'string') throw invalidParams('params.arguments must be an object.');
   const value = given.trim() ? readJson(given) : {};
   if (isObject(value)) return value;
-  if (value === undefined && !(parse(given) instanceof Error))
-    findRounded(given, (number) => {
-      throw tooManyDigits(call, number);
-    });
+  const read = parse(given);
+  const number = read instanceof Error || nestsTooDeep(read, given.length) ? undefined : firstRounded(given);
+  if (number) throw tooManyDigits(call, number);
   throw invalid(call, [`Expected an object. Got ${shorten(JSON.stringify(given), 80)}.`]);
 }
 

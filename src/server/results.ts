@@ -73,14 +73,14 @@ function explicitResult(value: unknown, withhold: Withhold | undefined, isDerive
   if (typeof value !== 'object' || value === null) return undefined;
   if (Array.isArray(value)) {
     const blocks = value.every((part) => typeof part === 'string' || isMadeBlock(part)) && value.some(isMadeBlock);
-    return blocks ? { content: value.map(toBlock) } : undefined;
+    return blocks ? { content: toBlocks(value, withhold) } : undefined;
   }
   if (value instanceof CombinedResult) {
     const { data } = value.parts;
     const sent = data === undefined ? { content: [] } : dataResult(toJson(data, 'result', withhold), false);
     return combine(value, sent, withhold);
   }
-  if (isMadeBlock(value)) return { content: [value] };
+  if (isMadeBlock(value)) return { content: toBlocks([value], withhold) };
   const { content, isError, structuredContent } = value as JsonObject;
   if (content === undefined) return undefined;
   const hasWireKeys = (): boolean => Object.keys(value).every((key) => WIRE_KEYS.has(key));
@@ -94,10 +94,15 @@ function explicitResult(value: unknown, withhold: Withhold | undefined, isDerive
   return hasBlocks ? wire : { ...wire, content: dataResult(wire.content, false).content };
 }
 
+/** A block's `_meta` can hold any value. */
+function toBlocks(parts: unknown[], withhold: Withhold | undefined): ContentBlock[] {
+  return toJson(parts.map(toBlock), 'content', withhold) as ContentBlock[];
+}
+
 function combine({ parts }: CombinedResult, data: ToolResult, withhold: Withhold | undefined): ToolResult {
   const { text, content = [], meta } = parts;
   return {
-    content: [...(text === undefined ? [] : [toBlock(text)]), ...data.content, ...content.map(toBlock)],
+    content: [...(text === undefined ? [] : [toBlock(text)]), ...data.content, ...toBlocks(content, withhold)],
     structuredContent: data.structuredContent,
     _meta: toJson(meta, 'meta', withhold) as JsonObject | undefined,
   };

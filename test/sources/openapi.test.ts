@@ -250,3 +250,15 @@ test('an int64 that is sent as a string reaches the API with every digit', async
   await (await clientOf(server)).call('move', { id: '1234567890123456789', parent: '9007199254740993' });
   expect(got).toMatchObject([{ url: '/items/1234567890123456789', body: '{"parent":9007199254740993}' }]);
 });
+
+test('a key in baseUrl is not shown in a redirect, and an argument of its name is refused', async () => {
+  const { url, got } = await mockApi((request, response) =>
+    response.writeHead(302, { location: `https://files.example.com${request.url}` }).end(),
+  );
+  const get = { operationId: 'find', parameters: [{ name: 'api_key', in: 'query', schema: { type: 'string' } }] };
+  const document = JSON.stringify({ openapi: '3.1.0', paths: { '/items': { get } } });
+  const baseUrl = `${url}?api_key=a%2Fsecret-key`;
+  const client = await clientOf(await fromOpenApi(join(folderWith({ 'api.json': document }), 'api.json'), { baseUrl }));
+  expect((await client.call('find')).text).toContain('https://files.example.com/items?api_key=[secret],');
+  expect([(await client.call('find', { api_key: 'mine' })).isError, got.length]).toEqual([true, 1]);
+});

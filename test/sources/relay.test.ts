@@ -165,3 +165,25 @@ test('an app is relayed under a prefix, and an HTTP server is put on stdio', asy
       .stdout,
   ).toContain('tsugite/page');
 });
+
+test("a long id in another server's result keeps its digits, or fails the call", async () => {
+  const script = `
+    const id = '{"id":1234567890123456789}';
+    const typed = { type: 'object', properties: { id: { type: 'integer' } } };
+    const results = {
+      initialize: '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"ids","version":"1"}}',
+      'tools/list': JSON.stringify({ tools: [{ name: 'free', inputSchema: typed }, { name: 'typed', inputSchema: typed, outputSchema: typed }] }),
+      'tools/call': '{"content":[{"type":"text","text":' + JSON.stringify(id) + '}],"structuredContent":' + id + '}',
+    };
+    require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+      const { id, method } = JSON.parse(line);
+      const answer = results[method] ? '"result":' + results[method] : '"error":{"code":-32601,"message":"No."}';
+      if (id !== undefined) console.log('{"jsonrpc":"2.0","id":' + JSON.stringify(id) + ',' + answer + '}');
+    });`;
+  const client = await clientOf(await relay({ command: process.execPath, args: ['-e', script] }));
+  expect((await client.call('free')).structuredContent).toEqual({ id: '1234567890123456789' });
+  expect(await client.call('typed')).toMatchObject({
+    isError: true,
+    text: expect.stringMatching(/result\.id has too many digits.*\n\{"id":1234567890123456789\}$/),
+  });
+});

@@ -66,8 +66,11 @@ export function buildRequest(
   url.pathname = `${base.pathname.replace(/\/$/, '')}/${segments.join('/').replace(/^\//, '')}`;
   const query = given('query').flatMap(([parameter, value]) => inQuery(parameter.name, value, parameter));
   // A key in the base URL is the server's, and no argument may repeat it.
-  const allowed = query.filter((pair) => !base.searchParams.has(decodeURIComponent(pair.replace(/=.*/, ''))));
-  url.search = [base.search.slice(1), fixedQuery, ...allowed].filter(Boolean).join('&');
+  const taken = query
+    .map((pair) => decodeURIComponent(pair.replace(/=.*/, '')))
+    .find((key) => base.searchParams.has(key));
+  if (taken !== undefined) throw new ToolError(`The server sets the parameter "${taken}" itself. Leave it out.`);
+  url.search = [base.search.slice(1), fixedQuery, ...query].filter(Boolean).join('&');
 
   const headers = new Headers({ accept: 'application/json, */*;q=0.8' });
   for (const [{ name, explode = false }, value] of given('header')) {

@@ -29,13 +29,18 @@ export async function exchange(
     await response.body?.cancel();
     url = next;
     if (url.origin !== first.origin)
-      return `HTTP ${response.status}: the answer is at ${url}, on another host, which was not asked.`;
+      return `HTTP ${response.status}: the answer is at ${hide(url.href, secrets)}, on another host, which was not asked.`;
     if (redirectsToGet(response, init.method)) {
       Object.assign(init, { method: 'GET', body: undefined });
       init.headers.delete('content-type');
     }
   }
   throw new ToolError(`The API redirects more than ${MOST_REDIRECTS} times.`);
+}
+
+function hide(text: string, secrets: string[]): string {
+  const spellings = secrets.flatMap((secret) => [secret, encodeURIComponent(secret)]);
+  return spellings.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
 }
 
 async function read(response: Response, url: URL, limit: number, secrets: string[]): Promise<unknown> {
@@ -50,7 +55,7 @@ async function read(response: Response, url: URL, limit: number, secrets: string
       bytes,
     );
   if (!response.ok) {
-    const text = secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), decode());
+    const text = hide(decode(), secrets);
     throw new ToolError(`${status}\n${shorten(text, MOST_ERROR_CHARACTERS)}`.trim());
   }
   if (blob.size === 0) return status;

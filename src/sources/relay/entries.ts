@@ -13,6 +13,7 @@ import { findHeaderParameters } from '../../server/header-parameters.js';
 import { toToolResult } from '../../server/results.js';
 import { normalizeUri, UriTemplate } from '../../server/uri-template.js';
 import { type Selection, select } from '../selection.js';
+import { withAllDigits } from './digits.js';
 import type { Upstream } from './upstream.js';
 
 const COMMON = { scopes: undefined, layers: [] };
@@ -112,9 +113,10 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
     async run(args, call) {
       const mirrored = mirroredHeaders(headers, args);
       const result = await upstream.request(call, 'tools/call', { name: tool.name, arguments: args }, mirrored);
-      const { content = [], structuredContent: data } = result;
+      const exact = withAllDigits({ content: [], ...result }, outputSchema !== undefined);
+      const data = exact.structuredContent;
       const structuredContent = wraps && data !== undefined ? { result: data } : data;
-      return toToolResult({ ...result, content, structuredContent }, undefined, true);
+      return toToolResult({ ...exact, structuredContent }, undefined, true);
     },
   };
 }
