@@ -51,6 +51,10 @@ test.each([
   );
 });
 
+test('repair follows the branch of a union that has the keys', async () => {
+  expect(await received(z.union([short, long]), { id: '1', force: 'true' })).toEqual({ id: 1, force: true });
+});
+
 test("the author's own transforms, pipes and defaults still work", async () => {
   const renamed = z.preprocess(({ old, ...rest }) => ({ ...rest, id: old }), short);
   const piped = long.transform((value) => ({ ...value, extra: 1 })).pipe(short);
@@ -157,7 +161,8 @@ describe('a number', () => {
     expect(await sent(field, '{"id":"7.5"}')).toContain('Invalid arguments');
   });
 
-  test('in a string is not rounded by coercion', async () => {
+  test('in a string is not rounded by repair or coercion', async () => {
+    expect(await sent(z.number(), '{"id":"1234567890123456789"}')).toContain('cannot hold that many digits');
     expect(await sent(z.coerce.number(), '{"id":"1234567890123456789"}')).toContain('Too many digits');
     expect(await sent(z.coerce.number(), '{"id":" 012"}')).toBe('number 12');
   });
@@ -191,4 +196,121 @@ describe('a number', () => {
       stderr: expect.stringContaining('quotes'),
     });
   });
+});
+
+describe('after many faults', () => {
+  const dates = Array(30).fill('2030-01-31');
+
+  test('no transform or refinement sees a value that was not checked', async () => {
+    const span = z.object({ from: z.date() });
+    const input = z.object({
+      dates: z.array(z.date()),
+      span: span.transform(({ from }) => from.getTime()),
+      spans: z.array(span.optional().refine(({ from }) => from.getTime() > 0)),
+    });
+    const args = { dates, span: { from: '1970-01-02' }, spans: dates.map((from) => ({ from })) };
+    expect(await received(input, args)).toMatchObject({ span: 86_400_000 });
+  });
+
+  test('that an intersection takes back, the rest is still checked', async () => {
+    const both = z.strictObject({ a: z.int() }).and(z.strictObject({ b: z.int() }));
+    const [fields, given] = [both, { a: 1, b: 2 }].map((one) =>
+      Object.fromEntries([...'cdefghij'].map((key) => [key, one])),
+    );
+    const input = z.strictObject({ ...fields, pay: z.object({ n: z.int() }) }).and(z.strictObject({ y: z.int() }));
+    expect(await received(input, { ...given, y: 1, pay: { n: 1 } })).toMatchObject({ pay: { n: 1 } });
+    expect(await received(input, { ...given, y: 1, pay: { n: 'all' } })).toContain('pay.n');
+  });
+
+  test('beside refinements that are awaited, the call is refused', async () => {
+    const input = z.object({ rows: z.array(z.object({ n: z.int(), id: z.string().refine(async () => true) })) });
+    expect(await received(input, { rows: Array(30).fill({ id: 'a' }) })).toMatch(/rows\[0\]\.n: Missing/);
+  });
+});
+
+test('coercion and fallbacks do not misread null, or a value in a string', async () => {
+  const coerced = z.object({
+    at: z.coerce.date().optional(),
+    n: z.coerce.number().default(50),
+    dry: z.coerce.boolean().default(true),
+  });
+  expect(await received(coerced, { at: null, n: null, dry: null })).toStrictEqual({ n: 50, dry: true });
+  expect(await received(coerced, { dry: 'false' })).toMatchObject({ dry: false });
+  for (const args of [{ dry: 'no' }, { n: '' }, { n: '+1234567890123456789' }])
+    expect(await received(coerced, args)).toContain('Invalid arguments');
+  const valibot = toStandardJsonSchema(v.object({ dry: v.fallback(v.boolean(), false) }));
+  for (const input of [z.object({ dry: z.boolean().catch(false) }), valibot])
+    expect(await received(input, { dry: 'true' })).toEqual({ dry: true });
+});
+
+test('a pipe refuses unknown keys, unless a transform has made the object', async () => {
+  const target = z.object({ dry_run: z.boolean().optional() });
+  for (const first of [z.record(z.string(), z.unknown()), z.looseObject({})])
+    expect(await received(z.object({ a: first.pipe(target) }), { a: { dryRun: true } })).toContain('dryRun');
+  const lazy = z
+    .lazy(() => short)
+    .transform((value) => ({ ...value, added: 1 }))
+    .pipe(short);
+  const renamed = z.preprocess(({ old }) => ({ id: old }), short);
+  const input = z.object({ lazy, renamed, other: z.int().catch(0) });
+  expect(await received(input, { lazy: { id: 1 }, renamed: { old: 2 } })).toEqual({
+    lazy: { id: 1 },
+    renamed: { id: 2 },
+    other: 0,
+  });
+});
+
+test('the keys of a record by number are not rounded or merged', async () => {
+  const input = z.object({ all: z.record(z.number(), z.string()) });
+  for (const all of [{ '1234567890123456789': 'a' }, { '01': 'a', 1: 'b' }])
+    expect(await received(input, { all })).toContain('would become');
+});
+
+test('the other ways to take any key, or null, work', async () => {
+  const args = { a: 1, b: 2 };
+  for (const input of [
+    toStandardJsonSchema(v.looseObject({ a: v.number() })),
+    type({ a: 'number', '[string]': 'unknown' }),
+  ])
+    expect(await received(input, args)).toEqual(args);
+  expect(await received({ properties: { note: { type: 'string', nullable: true } } }, { note: null })).toEqual({
+    note: null,
+  });
+});
+
+test.each([
+  [
+    'Valibot',
+    toStandardJsonSchema(
+      v.object({ rows: v.array(v.object({ id: v.bigint(), code: v.pipe(v.string(), v.trim(), v.maxLength(1)) })) }),
+    ),
+  ],
+  ['ArkType', type({ rows: type({ id: 'bigint', code: 'string.trim' }).array() })],
+])('a long list that %s takes is not refused for what its JSON Schema says', async (_, input) => {
+  const { rows } = await received(input, { rows: Array(5000).fill({ id: '7', code: ' a ' }) });
+  expect(rows.at(-1)).toEqual({ id: 7n, code: 'a' });
+});
+
+test('the fault in a union is that of the branch which was meant', async () => {
+  const pay = z.union([short, short.extend({ amount: z.number().max(100, 'Over the limit') })]);
+  expect(await received(z.object({ pay }), { pay: { id: 1, amount: 500 } })).toMatch(
+    /:\n- pay\.amount: Over the limit[^\n]*$/,
+  );
+  expect(await received(z.union([short, long]), { id: 1, force: 'maybe' })).toMatch(/:\n- force: [^\n]*boolean[^\n]*$/);
+  const filter = z.lazy(() =>
+    z.union([z.object({ field: z.string() }), z.object({ op: z.enum(['and', 'or']), of: z.array(filter) })]),
+  );
+  const args = { filter: { op: 'and', of: [{ op: 'xor', of: [] }] } };
+  for (const input of [z.object({ filter }), JSON.parse(JSON.stringify(z.toJSONSchema(z.object({ filter }))))])
+    expect(await received(input, args)).toMatch(/:\n- filter\.of\[0\]\.op: [^\n]*one of "and", "or"[^\n]*$/);
+});
+
+test('a key that is there twice, with a long number under the first, harms nothing', async () => {
+  const server = newServer();
+  server.tool('t', { input: { type: 'object' } }, (args) => args);
+  const raw = await rawClient(await listening(server), '2025-11-25');
+  for (const later of ['"x"', '[0]'])
+    expect(textOf(await postText(raw, 't', `{"a":{"length":1.00000000000000000001},"a":${later}}`))).toBe(
+      `{"a":${later}}`,
+    );
 });

@@ -240,3 +240,26 @@ describe('pages in a browser', () => {
     expect(seen).toEqual([[{ method: 'POST', path: '/admin?x=1' }, true]]);
   });
 });
+
+test('a guard judges what an earlier middleware has mended', async () => {
+  const server = newServer();
+  server.use((ctx, next) => {
+    delete ctx.params.arguments?.trace;
+    return next();
+  });
+  server.mount(guarded().server);
+  const client = await clientOf(server);
+  for (const args of [{ env: 'PROD', trace: 1 }, { trace: 1 }])
+    expect((await client.call('deploy', args)).text).toBe('Not in production.');
+  expect((await client.call('deploy', { env: 'dev', trace: 1 })).text).toBe('1');
+});
+
+test("a middleware's own data passes the tool's output", async () => {
+  const server = newServer();
+  server.use((ctx, next) => ctx.meta.cached ?? next());
+  server.tool('t', { output: z.object({ id: z.string() }) }, () => {});
+  const client = await clientOf(server);
+  const answer = (cached) => client.callTool({ name: 't', _meta: { cached } });
+  expect((await answer({ id: 'a', cost: 1 })).structuredContent).toEqual({ id: 'a' });
+  expect((await answer({ cost: 1 })).isError).toBe(true);
+});

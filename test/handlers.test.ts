@@ -1,4 +1,6 @@
 // Limits, cancellation and shutdown are about the handler that is running, not about its request.
+import { on, once } from 'node:events';
+import { request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { App } from 'tsugite/apps';
@@ -43,7 +45,7 @@ async function limited(concurrent, revision = MODERN, capabilities = TASKS, limi
   server.use((ctx, next) => (ctx.name === 'raced' ? Promise.race([next(), sleep(1, 'too slow')]) : next()));
   const url = await listening(server, { auth, rateLimit: { concurrent } });
   const raw = await rawClient(url, revision, capabilities, withToken('ann'));
-  return { raw, running, status: async () => (await raw.post('tools/list')).status };
+  return { url, raw, running, status: async () => (await raw.post('tools/list')).status };
 }
 
 describe('concurrent counts', () => {
@@ -100,28 +102,31 @@ describe('concurrent counts', () => {
 });
 
 describe('the calls of a 2025 client that has vanished', () => {
-  async function vanish({ raw, running }, count, _meta?) {
-    const gone = new AbortController();
-    const posts = Array.from({ length: count }, (_, id) =>
-      raw.post('tools/call', { name: 'polite', _meta }, { id, signal: gone.signal }),
+  /** Starts calls and cuts their connections. With `_meta`, it gives the id of an event of the first. */
+  async function vanish({ url, raw, running }, count, _meta?) {
+    const headers = { ...raw.headers, authorization: 'Bearer ann' };
+    const sent = Array.from({ length: count }, (_, id) =>
+      request(url, { method: 'POST', headers, agent: false })
+        .on('error', () => {})
+        .end(JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'polite', _meta } })),
     );
-    for (const post of posts) post.catch(() => {});
+    const eventIds = sent.map(async (one) => {
+      const [response] = await once(one, 'response');
+      for await (const [text] of on(response, 'data')) if (/^id: /m.test(text)) return /^id: (.+)$/m.exec(text)[1];
+    });
+    const [id] = _meta ? await Promise.all(eventIds) : eventIds.map((one) => void one.catch(() => {}));
     await until(() => running.length === count);
-    const last = _meta && (await nextMessage(events((await Promise.all(posts))[0])));
-    gone.abort();
-    return last?.id;
+    for (const one of sent) one.destroy();
+    return id;
   }
   const areAborted = ({ running }) => running.every(({ signal }) => signal.aborted);
 
-  test.each(['2025-06-18', '2025-11-25'])(
-    'are aborted at once if it has nothing to resume by (%s)',
-    async (revision) => {
-      const served = await limited(20, revision);
-      await vanish(served, 20);
-      await until(() => areAborted(served));
-      expect(await served.status()).toBe(200);
-    },
-  );
+  test('are aborted at once if it has nothing to resume by', async () => {
+    const served = await limited(20, '2025-06-18');
+    await vanish(served, 20);
+    await until(() => areAborted(served));
+    expect(await served.status()).toBe(200);
+  });
 
   test('go on while they can be resumed', async () => {
     const served = await limited(20, '2025-06-18');

@@ -51,6 +51,8 @@ const KINDS = {
     'a',
   ],
   'record by enum': [z.partialRecord(z.enum(['a', 'b']), z.int()), { a: 1 }],
+  'record with optional entries': [z.record(z.enum(['a', 'b']), z.int().optional()), { a: 1 }],
+  'bigint literal': [z.literal(5n), 5n],
   'record by number': [z.record(z.number(), z.int()), { 1: 1 }],
   recursion: [z.array(tree), [{ kids: [{ kids: [] }] }]],
   json: [z.json(), { a: [null] }],

@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import { type } from 'arktype';
 import { audio, embed, image, link, ProtocolError, result, ToolError } from 'tsugite';
+import * as v from 'valibot';
 import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { until } from './support/processes.js';
@@ -214,10 +216,47 @@ test.each([
   expect((await returning(new Order(), { output })).structuredContent).toEqual(sent);
 });
 
-test('a union in an output keeps every key that one of its branches has', async () => {
-  const output = z.object({ one: z.union([z.object({ id: z.int() }), z.object({ id: z.int(), name: z.string() })]) });
-  const sent = await returning({ one: { id: 1, name: 'a', password: 'x' } }, { output });
+test('a union in an output keeps every key that one of its branches has, or fails', async () => {
+  const branches = [z.object({ id: z.int() }), z.lazy(() => z.object({ id: z.int(), name: z.string() }))];
+  const value = { one: { id: 1, name: 'a', password: 'x' } };
+  const sent = await returning(value, { output: z.object({ one: z.union(branches) }) });
   expect(sent.structuredContent).toEqual({ one: { id: 1, name: 'a' } });
+  const [short, long] = [v.object({ id: v.number() }), v.object({ id: v.number(), name: v.string() })];
+  const under = (...all) => returning(value, { output: toStandardJsonSchema(v.object({ one: v.union(all) })) });
+  expect((await under(short, long)).text).toContain('one.name: This field would be lost');
+  expect((await under(long, short)).structuredContent).toEqual(sent.structuredContent);
+});
+
+test('a loose output reads an instance as it would be sent', async () => {
+  class User {
+    get password() {
+      return 'hunter2';
+    }
+    toJSON() {
+      return { id: 1 };
+    }
+  }
+  const loose = z.looseObject({});
+  const value = { user: new User(), map: new Map([['a', 1]]) };
+  expect((await returning(value, { output: z.object({ user: loose, map: loose }) })).text).toBe(
+    '{"user":{"id":1},"map":{"a":1}}',
+  );
+  expect((await returning({ at: new Date(0) }, { output: z.object({ at: loose }) })).isError).toBe(true);
+});
+
+test('a getter that makes values without end is an error that says what to do', async () => {
+  class Money {
+    get negated() {
+      return new Money();
+    }
+  }
+  expect((await returning(new Money())).text).toContain('To leave out "negated", give its class a toJSON()');
+});
+
+test('undefined under an optional output is an error', async () => {
+  expect((await returning(undefined, { output: z.object({ a: z.int() }).optional() })).text).toContain(
+    'It is undefined',
+  );
 });
 
 test('content is no data for an output whose fields are all optional', async () => {
@@ -283,6 +322,14 @@ test('an Error inside a result is whole for the local user, and a reference for 
   const all = () => Promise.allSettled([Promise.reject(failure()), Promise.reject(new ToolError('Sold out.'))]);
   server.tool('t', {}, all);
   server.tool('checked', { output: { type: 'array' } }, all);
+  const outputs = {
+    named: z.object({ error: z.object({ message: z.string() }) }),
+    loose: z.object({ error: z.looseObject({}) }),
+    valibot: toStandardJsonSchema(v.object({ error: v.looseObject({ message: v.string() }) })),
+    arktype: type({ error: { message: 'string' } }),
+  };
+  for (const [name, output] of Object.entries(outputs)) server.tool(name, { output }, () => ({ error: failure() }));
+  server.tool('kept', {}, (_, { state }) => state.update('k', () => ({ error: failure() })));
   server.tool('logs', {}, (_, ctx) => ctx.log('error', failure()));
   server.tool('rpc', {}, () => Promise.reject(new ProtocolError(4001, 'No.', failure())));
   server.resource('a://b', {}, all);
@@ -303,7 +350,9 @@ test('an Error inside a result is whole for the local user, and a reference for 
   expect(shown).toEqual(soldOut);
   expect(logged.at(-1)).toContain(/reference ([\w-]+)/.exec(hidden.message)[1]);
   expect(logged.at(-1)).toMatch(/hunter2.*EAUTH/s);
-  const responses = ['t', 'checked', 'logs', 'rpc'].map((name) => raw.post('tools/call', { name }));
+  const responses = ['t', 'checked', 'kept', 'logs', 'rpc', ...Object.keys(outputs)].map((name) =>
+    raw.post('tools/call', { name }),
+  );
   for (const response of [...responses, raw.post('resources/read', { uri: 'a://b' })])
     expect(await (await response).text()).toMatch(/^(?!.*(?:hunter2|EAUTH)).*reference/s);
 });

@@ -74,12 +74,15 @@ describe('one message', () => {
 
   // Whatever takes more than linear time here would take hours.
   test.each([
-    ...['zod', 'valibot', 'arktype', 'plain', 'either'].map((tool) => [
+    ...['zod', 'valibot', 'arktype', 'plain', 'either', 'awaited'].map((tool) => [
       tool,
       'a million empty rows',
       () => repeat('{}', 1e6),
       fewIssues,
     ]),
+    ['checked', 'eight million items that fail a check', () => repeat('0', 8e6), /^Invalid arguments.*\n- rows\[0\]/],
+    ['valibot_filter', 'a deep filter', () => filter(100), /nests too deep/],
+    ['valibot_filter', 'a usual filter', () => filter(6), /^ran$/],
     ['plain', '100,000 wrong items', () => repeat('1', 1e5), fewIssues],
     ['refined', 'eight million items that fail a refinement', () => repeat('0', 8e6), fewIssues],
     ['refined', 'three million strings that are no JSON', () => repeat('"1e"', 3e6), fewIssues],
@@ -191,4 +194,42 @@ test("a caller's subscriptions are bounded across their sessions", async () => {
   expect((await subscribe(other, n)).error).toBeUndefined();
   await one.http({ method: 'DELETE' });
   expect((await subscribe(two, n)).error).toBeUndefined();
+});
+
+test('neither subscriptions nor one huge message take all the memory', async () => {
+  const server = newServer({ limits: { heldBytes: 8 * 2 ** 20 } });
+  server.tool('ask', {}, (_, ctx) => ctx.confirm('Sure?'));
+  const url = await listening(server, { auth });
+  const [hog, huge, other] = await Promise.all(
+    ['hog', 'huge', 'other'].map((name) => rawClient(url, MODERN, TASKS, withToken(name))),
+  );
+  const padded = (size) => ({ _meta: { padding: 'x'.repeat(size) } });
+  const listen = async () =>
+    (await hog.post('subscriptions/listen', { notifications: {}, ...padded(200_000) })).headers.get('content-type');
+  let streams = 0;
+  while ((await listen()) === 'text/event-stream') streams++;
+  expect([streams, textOf(await huge.request('tools/call', { name: 'ask', ...padded(1e6) }))]).toEqual([
+    5,
+    expect.stringContaining('your share'),
+  ]);
+  expect((await other.request('tools/call', { name: 'ask', ...padded(500_000) })).result.resultType).toBe(
+    'input_required',
+  );
+});
+
+test('for a host without tasks, a call that could get no handle is refused before it runs', async () => {
+  const server = newServer({ limits: { runningTasks: 8 } });
+  const running = [];
+  server.tool('job', { task: true }, () => new Promise((resolve) => running.push(resolve)));
+  const raw = await rawClient(await listening(server, { auth }), OLD, {}, withToken('ann'));
+  for (const _ of ['first', 'once their places are free again']) {
+    let refused = 0;
+    const replies = Array.from({ length: 10 }, (__, id) =>
+      raw.request('tools/call', { name: 'job' }, { id }).then((reply) => (refused += isRefusal(reply))),
+    );
+    await until(() => refused === 6);
+    expect(running).toHaveLength(4);
+    for (const finish of running.splice(0)) finish();
+    await Promise.all(replies);
+  }
 });

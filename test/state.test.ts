@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { until } from './support/processes.js';
-import { clientOf, newServer, stderrLines } from './support/wire.js';
+import { callOnce, clientOf, newServer, stderrLines } from './support/wire.js';
 
 const ITEMS = ['stool', 'shelf', 'tray', 'bench', 'box'];
 
@@ -101,4 +101,41 @@ test('a write that fails after its call has ended is logged', async () => {
   const logged = stderrLines();
   await race((state) => void setTimeout(() => state.set('cart', Number.NaN), 5), ['x']);
   await until(() => logged.join().includes('A write to ctx.state failed'));
+});
+
+test('a second get does not let a value from the first overwrite another call, and a retry then works', async () => {
+  let refusals = 0;
+  const { cart } = await race(async (state, item) => {
+    for (;;) {
+      const old = (await state.get('cart')) ?? [];
+      await sleep(5 * ITEMS.indexOf(item));
+      await state.get('cart');
+      if (
+        await state.set('cart', [...old, item]).then(
+          () => true,
+          () => !++refusals,
+        )
+      )
+        return;
+    }
+  });
+  expect([cart.sort(), refusals > 0]).toEqual([[...ITEMS].sort(), true]);
+});
+
+test('two parts of one call that get and set side by side do not overwrite each other', async () => {
+  const add = async (state, item) => state.set('cart', [...((await state.get('cart')) ?? []), item]);
+  const { cart, results } = await race((state) => Promise.all([add(state, 'a'), add(state, 'b')]), ['x']);
+  expect([cart, results[0].isError]).toEqual([['a'], true]);
+  expect((await race((state) => add(state, 'a').then(() => add(state, 'b')), ['x'])).cart).toEqual(['a', 'b']);
+});
+
+test('a bigint is refused, since it would come back as a string', async () => {
+  stderrLines();
+  const { cart, results } = await race((state) => state.update('cart', () => ({ total: 1n })), ['x']);
+  expect([cart, results[0].text]).toEqual([undefined, expect.stringContaining('cannot keep a bigint')]);
+});
+
+test('a timeout answers while an update hangs', async () => {
+  const { text } = await callOnce({ timeoutMs: 20 }, (_, { state }) => state.update('k', () => new Promise(() => {})));
+  expect(text).toContain('was stopped');
 });

@@ -13,7 +13,7 @@ import { defineTool } from '../server/tools.js';
 import { plainestUri } from '../server/uri-template.js';
 import type { AppOptions } from './options.js';
 import { serveBrowser } from './pages.js';
-import { type Relayed, type Routes, relay } from './relay.js';
+import { appUrl, type Relayed, type Routes, relay } from './relay.js';
 import { renderShell } from './shell.js';
 import type { Visit } from './visit.js';
 import { FIRST_PAGE, type PageRequest } from './wire.js';
@@ -99,7 +99,10 @@ export function expandTool(bare: ToolEntry, showing: Showing): Entry[] {
         return andThen(entry.check(args, call), (checked) => {
           if (checked.issues) return checked;
           const asked = checked.value as PageRequest;
-          if (asked.path !== undefined) return { value: { method: 'GET', ...asked, path: plainestUri(asked.path) } };
+          if (asked.path !== undefined) {
+            const { pathname, search } = appUrl(asked.path);
+            return { value: { method: 'GET', ...asked, path: plainestUri(pathname + search) } };
+          }
           firstPages.add(call);
           return tool.check((asked.input ?? {}) as JsonObject, call);
         });

@@ -68,13 +68,16 @@ export function firstRounded(json: string): Rounded | undefined {
 
 /** Puts a rounded number's digits in its place, as a string. It tells whether the value had that number there. */
 export function restoreDigits(value: unknown, { path, literal }: Rounded): boolean {
-  type Holder = Record<string | number, unknown> | undefined;
-  const [holder, key = ''] = [
-    path.slice(0, -1).reduce((part, step) => part?.[step] as Holder, value as Holder),
-    path.at(-1),
-  ];
-  // With a key that is there twice, the path leads to the later value.
-  if (holder?.[key] !== Number(literal)) return false;
+  let holder: Record<string | number, unknown> = { value };
+  let key: string | number = 'value';
+  // With a key that is there twice, the path leads into the later value, which may be anything.
+  for (const step of path) {
+    const part: unknown = holder[key];
+    if (typeof part !== 'object' || part === null || Array.isArray(part) !== (typeof step === 'number')) return false;
+    if (!Object.hasOwn(part, step)) return false;
+    [holder, key] = [part as typeof holder, step];
+  }
+  if (holder[key] !== Number(literal)) return false;
   holder[key] = literal;
   return true;
 }

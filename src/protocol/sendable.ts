@@ -25,7 +25,11 @@ export function toJson(value: unknown, root: string, withhold?: Withhold): unkno
     const cycle = steps.findIndex(({ holder }, at) => steps.findIndex((step) => step.holder === holder) < at);
     const path = steps.slice(0, cycle < 0 ? 20 : cycle).map((step) => step.key);
     const what = cycle < 0 ? error.what : 'a circular reference';
-    throw new ToolError(`${formatPath([root, ...path])} is ${what}, which JSON cannot carry.`);
+    const instance = steps.find(
+      ({ holder, key }) => !Array.isArray(holder) && key in holder && !Object.hasOwn(holder, key),
+    );
+    const advice = instance ? ` Getters are sent too. To leave out "${instance.key}", give its class a toJSON().` : '';
+    throw new ToolError(`${formatPath([root, ...path])} is ${what}, which JSON cannot carry.${advice}`);
   }
 }
 
@@ -43,6 +47,17 @@ export function membersOf(value: object): JsonObject {
   for (; from && Object.getPrototypeOf(from); from = Object.getPrototypeOf(from))
     for (const key of dataKeysOf(from)) keys.add(key);
   return Object.fromEntries(Array.from(keys, (key) => [key, (value as JsonObject)[key]]));
+}
+
+/** An object as the data that would be sent for it, with what it holds left as it is where that is possible. */
+export function asData(value: object, withhold: Withhold | undefined): unknown {
+  const isSpecial = isError(value) || isOpaque(value) || typeof (value as JsonObject).toJSON === 'function';
+  return isSpecial ? toJson(value, 'result', withhold) : membersOf(value);
+}
+
+/** What a Map, a Response or a stream holds is not in its getters. */
+function isOpaque(value: object): boolean {
+  return Symbol.toStringTag in value || Symbol.iterator in value || Symbol.asyncIterator in value;
 }
 
 const dataKeys = new WeakMap<object, string[]>();
@@ -142,9 +157,7 @@ function convertInstance(value: object, depth: number, withhold: Withhold | unde
   if (ArrayBuffer.isView(value) && Symbol.iterator in value)
     return convertItems([...(value as Iterable<unknown>)], depth, withhold, value);
   if ('then' in value && typeof value.then === 'function') throw new Unsendable('a promise that was not awaited');
-  // What a Response, a Blob or a stream holds is not in its getters.
-  const isOpaque = Symbol.toStringTag in value || Symbol.iterator in value || Symbol.asyncIterator in value;
-  const members = isOpaque ? { ...value } : membersOf(value);
+  const members = isOpaque(value) ? { ...value } : membersOf(value);
   const kind = Symbol.toStringTag in value ? String(value[Symbol.toStringTag]) : value.constructor?.name;
   if (kind && kind !== 'Object' && Object.keys(members).length === 0) {
     throw new Unsendable(`an object (${kind}) with no public fields`);

@@ -24,13 +24,16 @@ export class Shares {
     return 2 * (this.#used + amount) <= this.most;
   }
 
-  /** Why the owner cannot take this much more, if they cannot. */
-  refusal(owner: Owner, amount: number): string | undefined {
+  /** Why the owner cannot take this much more, if they cannot. `slack` is how far past their share they may go. */
+  refusal(owner: Owner, amount: number, slack = 0): string | undefined {
     if (amount <= 0) return undefined;
     const left = this.most - this.#used - amount;
     if (left < 0) return `The server has no more room for ${this.what}.`;
-    const held = owner === undefined ? undefined : this.#held.get(owner);
-    return held && held + amount > left ? overShare(this.what) : undefined;
+    if (owner === undefined) return undefined;
+    const held = this.#held.get(owner);
+    // One large thing may be more than a share, or it could never be sent. It too leaves some for others.
+    const mustLeave = held === undefined ? Math.floor(amount / 4) : held + amount - slack;
+    return left < mustLeave ? overShare(this.what) : undefined;
   }
 
   /** A negative amount gives back. */

@@ -71,12 +71,14 @@ class Values {
   readonly #compound = new Set<string>();
 
   has(value: unknown): boolean {
-    return typeof value === 'object' ? this.#compound.has(sortedJson(value)) : this.#simple.has(value);
+    if (typeof value !== 'object' || value === null) return this.#simple.has(value);
+    return this.#compound.size > 0 && this.#compound.has(sortedJson(value));
   }
 
   /** Tells whether the value is new. */
   add(value: unknown): boolean {
-    const [set, key] = typeof value === 'object' ? [this.#compound, sortedJson(value)] : [this.#simple, value];
+    const [set, key] =
+      typeof value === 'object' && value !== null ? [this.#compound, sortedJson(value)] : [this.#simple, value];
     return (set as Set<unknown>).size < (set as Set<unknown>).add(key).size;
   }
 }

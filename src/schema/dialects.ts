@@ -1,5 +1,13 @@
 import { isObject } from '../protocol/json.js';
-import { eachNode, type JsonSchema, mapChildren, resolveRef, type SubSchema, typesOf } from './json-schema.js';
+import {
+  eachNode,
+  type JsonSchema,
+  mapChildren,
+  resolveRef,
+  type SubSchema,
+  someNode,
+  typesOf,
+} from './json-schema.js';
 
 /** Each dialect, with the year that orders it. */
 const DIALECTS: Record<string, number> = {
@@ -55,10 +63,7 @@ function yearOf({ $schema }: JsonSchema): number {
 
 /** Whether clients' validators would refuse to read it: it is draft-04, or has an old tuple and does not say so. */
 export function isOutdated(written: JsonSchema): boolean {
-  let hasOldTuple = false;
-  eachNode(written, ({ items }) => {
-    hasOldTuple ||= Array.isArray(items);
-  });
+  const hasOldTuple = someNode(written, ({ items }) => Array.isArray(items));
   return yearOf(written) < 2018 || (hasOldTuple && yearOf(written) === 2020);
 }
 
@@ -81,6 +86,8 @@ function upgrade({ additionalItems, dependencies, ...node }: JsonSchema): JsonSc
     const keyword = Array.isArray(needed) ? 'dependentRequired' : 'dependentSchemas';
     node[keyword] = { ...(node[keyword] as object), [key]: needed };
   }
+  // OpenAPI 3.0's word, which Ajv also reads.
+  if (node.nullable === true && node.type) node.type = [...typesOf(node), 'null'];
   return withNumericBounds(node);
 }
 

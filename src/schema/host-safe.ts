@@ -1,5 +1,15 @@
 import { isObject } from '../protocol/json.js';
-import { BIGINT, branchesOf, DATE, type JsonSchema, mapChildren, resolveRef, typesOf } from './json-schema.js';
+import {
+  BIGINT,
+  branchesOf,
+  DATE,
+  FORGIVING,
+  type JsonSchema,
+  mapChildren,
+  PREPROCESSED,
+  resolveRef,
+  typesOf,
+} from './json-schema.js';
 
 /** Past this many nodes, shared definitions stay references: inlining them can double the size at each level. */
 const MOST_INLINED_NODES = 10_000;
@@ -14,7 +24,7 @@ export function hostSafe(root: JsonSchema): JsonSchema {
 
   function rewrite(source: JsonSchema, open: readonly string[]): JsonSchema {
     budget--;
-    const { $schema, $defs, [DATE]: _, [BIGINT]: __, ...rest } = source;
+    const { $schema, $defs, [DATE]: _, [BIGINT]: _1, [FORGIVING]: _2, [PREPROCESSED]: _3, ...rest } = source;
     const node = mapChildren(rest, (child) => rewrite(child, open));
     const { $ref, ...siblings } = node;
     const target = $ref === undefined ? undefined : resolveRef($ref, root);

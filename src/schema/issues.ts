@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { formatPath, type JsonObject, own } from '../protocol/json.js';
+import { isExact } from '../protocol/numbers.js';
 import { BIGINT, choicesOf, type JsonSchema, typesOf } from './json-schema.js';
 import type { Locator } from './locate.js';
 
@@ -8,8 +9,8 @@ export const MOST_ISSUES = 10;
 const MOST_CHOICES = 20;
 
 export interface Issue extends StandardSchemaV1.Issue {
-  /** The path ends in a key that the schema does not take. */
-  readonly unknownKey?: boolean;
+  /** It is about keys that the schema does not take, and not about any value. */
+  readonly isAboutKeys?: boolean;
 }
 
 /** What validators say of an absent field when its author has said nothing. */
@@ -20,12 +21,12 @@ const STOCK_MESSAGE = /^Missing\.$|^Invalid (?:input|option|key|type|discriminat
  * expectation is spelled out because some hosts hide ranges, formats and patterns from the model.
  */
 export function describeIssues(issues: readonly Issue[], value: unknown, locator: Locator, quote: boolean): string[] {
-  const lines = issues.slice(0, MOST_ISSUES).map(({ message, path: segments = [], unknownKey }) => {
+  const lines = issues.slice(0, MOST_ISSUES).map(({ message, path: segments = [], isAboutKeys }) => {
     const path = Array.from(segments, (segment) => (typeof segment === 'object' ? segment.key : segment));
-    const sentence = shorten(message, unknownKey ? 600 : 300).replace(/[^.?!。]$/, '$&.');
+    const sentence = shorten(message, isAboutKeys ? 600 : 300).replace(/[^.?!。]$/, '$&.');
     if (path.length === 0) return sentence;
     const field = `${shorten(formatPath(path), 200)}:`;
-    if (unknownKey) return `${field} ${sentence}`;
+    if (isAboutKeys) return `${field} ${sentence}`;
     let part = value;
     let nodes = locator.start;
     for (const key of path) {
@@ -33,7 +34,13 @@ export function describeIssues(issues: readonly Issue[], value: unknown, locator
       part = typeof part === 'object' && part !== null ? own(part as JsonObject, String(key)) : undefined;
     }
     const expected = [...new Set(locator.facets(nodes, Symbol()).flatMap(expectation))].join(' or ');
-    const facts = [expected && `Expected ${expected}.`, quote && `Got ${show(part)}.`].filter(Boolean);
+    const isTooLong =
+      quote && /number|integer/.test(expected) && typeof part === 'string' && /^-?[\d.]+$/.test(part) && !isExact(part);
+    const facts = [
+      expected && `Expected ${expected}.`,
+      quote && `Got ${show(part)}.`,
+      isTooLong && 'A number cannot hold that many digits.',
+    ].filter(Boolean);
     return [field, part === undefined && STOCK_MESSAGE.test(message) ? 'Missing.' : sentence, ...facts].join(' ');
   });
   if (issues.length > MOST_ISSUES) lines.push('And more.');

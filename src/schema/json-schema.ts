@@ -29,6 +29,12 @@ export const DATE = 'x-tsugite-date';
 /** The same for a `bigint`. */
 export const BIGINT = 'x-tsugite-bigint';
 
+/** Marks a node that answers a wrong value with a fallback, so that no failure would bring on a repair. */
+export const FORGIVING = 'x-tsugite-forgiving';
+
+/** Marks a node whose value the author's code changes before it is validated. */
+export const PREPROCESSED = 'x-tsugite-preprocessed';
+
 const HOLD_SCHEMAS = new Set([
   ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
   ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
@@ -67,6 +73,14 @@ export function eachNode(
     eachNode(child, visit, name === undefined ? [...path, keyword] : [...path, keyword, name]);
     return child;
   });
+}
+
+export function someNode(root: JsonSchema, test: (node: JsonSchema) => unknown): boolean {
+  let found = false;
+  eachNode(root, (node) => {
+    found ||= Boolean(test(node));
+  });
+  return found;
 }
 
 /** Follows a reference within the schema, by pointer or by anchor. */

@@ -1,18 +1,22 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { andThen, type Eventually } from '../protocol/eventually.js';
 import { weigh } from '../protocol/json.js';
+import type { Withhold } from '../protocol/sendable.js';
+import { branchesTooMuch } from './branching.js';
 import { type Issue, MOST_ISSUES } from './issues.js';
-import { eachNode, type Side } from './json-schema.js';
-import { prune, unknownKeys } from './keys.js';
+import { type Side, someNode } from './json-schema.js';
+import { droppedFromOutput, prune, unknownKeys } from './keys.js';
 import type { Locator } from './locate.js';
 import { Validator } from './validator.js';
-import { dropsExtraKeys } from './vendors.js';
-import { carefulZod } from './zod.js';
+import { vendorOf } from './vendors.js';
+import { ZodCopy } from './zod/copy.js';
+import { readableIssues } from './zod/issues.js';
+import type { Zod } from './zod/node.js';
 
 export type Verdict = { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
 
 /** Validates a value as it stands. An input with unknown keys fails, and an output loses them. */
-export type Judge = (value: unknown) => Eventually<Verdict>;
+export type Judge = (value: unknown, withhold?: Withhold) => Eventually<Verdict>;
 
 /** For a JSON Schema. An output must be JSON already. */
 export function plainJudge(locator: Locator, side: Side): Judge {
@@ -27,29 +31,63 @@ export function plainJudge(locator: Locator, side: Side): Judge {
 }
 
 export function zodJudge(schema: StandardSchemaV1, locator: Locator, side: Side): Judge {
-  let missesKeys = false;
-  const { validate } = carefulZod(schema, side, () => {
-    missesKeys = true;
-  })['~standard'];
-  return (value) => {
+  const { def, constr } = (schema as unknown as Zod)._zod;
+  const { root, missesKeys } = new ZodCopy(schema as unknown as Zod, side);
+  // A schema of zod's own making, which turns a run into a verdict.
+  const entry = new constr(def);
+  let current: Withhold | undefined;
+  entry._zod.run = (payload, context) => {
+    if (current) context.withhold = current;
+    return root._zod.run(payload, context);
+  };
+  const { validate } = (entry as unknown as StandardSchemaV1)['~standard'];
+  const settle = (verdict: Verdict, value: unknown): Verdict => {
+    if (verdict.issues) return { issues: readableIssues(verdict.issues as never) };
+    return missesKeys ? withKnownKeys(value, verdict, locator) : verdict;
+  };
+  return (value, withhold) => {
+    current = withhold;
     const verdict = validate(value);
-    return missesKeys ? andThen(verdict, (settled) => withKnownKeys(value, settled, locator)) : verdict;
+    current = undefined;
+    return verdict instanceof Promise ? verdict.then((settled) => settle(settled, value)) : settle(verdict, value);
   };
 }
 
 /** From about ten thousand values on, a library that keeps a fault for each could fill the heap. */
 const HEAVY_BYTES = 200_000;
 
+const TOO_DEEP = { issues: [{ message: 'This nests too deep to be checked. Send it in flatter parts.' }] };
+
 /** For any other library. */
 export function standardJudge(schema: StandardSchemaV1, locator: Locator, side: Side): Judge {
   const { validate } = schema['~standard'];
-  if (side === 'output') return dropsExtraKeys(schema) ? validate : (value) => validate(prune(value, locator));
+  const { dropsExtraKeys, triesEveryBranch, firstFault } = vendorOf(schema);
+  if (side === 'output')
+    return (given, withhold) => {
+      const value = prune(given, locator, { withhold, keepsAll: dropsExtraKeys });
+      return andThen(validate(value), (verdict) => {
+        const issues = verdict.issues ?? droppedFromOutput(value, locator, verdict.value);
+        return issues.length > 0 ? { issues } : verdict;
+      });
+    };
   const issuesOf = validatorFor(locator, side);
-  return (value) =>
-    andThen(weigh(value) > HEAVY_BYTES ? issuesOf(value) : undefined, (issues) => {
-      if (issues && issues.length > MOST_ISSUES) return { issues };
-      return andThen(validate(value), (verdict) => withKnownKeys(value, verdict, locator));
-    });
+  const faultOf = firstFault?.(schema);
+  const mayBranch = triesEveryBranch && someNode(locator.root, ({ $ref }) => $ref);
+
+  /** The library says whether a heavy value is valid, if it can do that briefly, and our validator says why not. */
+  async function briefIssues(value: unknown): Promise<readonly Issue[] | undefined> {
+    const fault = await faultOf?.(value);
+    if (faultOf && !fault) return undefined;
+    const issues = await issuesOf(value);
+    return fault ? (issues ?? [fault]) : issues && issues.length > MOST_ISSUES ? issues : undefined;
+  }
+
+  return (value) => {
+    if (mayBranch && branchesTooMuch(value, locator)) return TOO_DEEP;
+    return andThen(weigh(value) > HEAVY_BYTES ? briefIssues(value) : undefined, (issues) =>
+      issues ? { issues } : andThen(validate(value), (verdict) => withKnownKeys(value, verdict, locator)),
+    );
+  };
 }
 
 function withKnownKeys(given: unknown, verdict: Verdict, locator: Locator): Verdict {
@@ -59,10 +97,7 @@ function withKnownKeys(given: unknown, verdict: Verdict, locator: Locator): Verd
 }
 
 function validatorFor(locator: Locator, side: Side): (value: unknown) => Eventually<Issue[] | undefined> {
-  let hasFormats = false;
-  eachNode(locator.root, ({ format }) => {
-    hasFormats ||= format !== undefined;
-  });
+  const hasFormats = someNode(locator.root, ({ format }) => format);
   const dates = side === 'input';
   let validator = hasFormats ? undefined : new Validator(locator, { formats: {}, dates });
   // Loaded on first use: it is a quarter of all the code that a server would otherwise start with.

@@ -1,8 +1,8 @@
 import { isObject, type JsonObject, own } from '../protocol/json.js';
 import { closest } from '../protocol/options.js';
-import { membersOf } from '../protocol/sendable.js';
+import { asData, isError, membersOf, type Withhold } from '../protocol/sendable.js';
 import { type Issue, listSome, MOST_ISSUES } from './issues.js';
-import { type JsonSchema, type SubSchema, typesOf } from './json-schema.js';
+import { type JsonSchema, PREPROCESSED, type Side, type SubSchema, typesOf } from './json-schema.js';
 import type { Facets, Locator, Nodes } from './locate.js';
 
 /**
@@ -68,7 +68,7 @@ const isContainer = (value: unknown): value is object =>
  * value, also what that dropped: by taking another branch of a union, for being called `constructor`, for coming
  * after the end of a tuple, or by taking an array for an object.
  */
-export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown): Issue[] {
+export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown, side: Side = 'input'): Issue[] {
   const issues: Issue[] = [];
   const path: (string | number)[] = [];
 
@@ -80,7 +80,8 @@ export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown):
       walk(child, locator.children(facets, key), isContainer(kept) ? (kept as JsonObject)[key] : undefined);
       path.pop();
     };
-    if (facets.length === 0) return;
+    // The library has judged the keys that a preprocess left, which need not be those that came.
+    if (facets.length === 0 || (parsed !== undefined && facets.some((facet) => facet[PREPROCESSED]))) return;
     if (Array.isArray(part)) {
       if (isObject(kept) && locator.facets(nodes, kept).some(({ type }) => type === 'object'))
         issues.push({ message: 'Wrong type.', path: [...path] });
@@ -91,19 +92,28 @@ export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown):
     }
     for (const key in part) {
       if (issues.length > MOST_ISSUES) return;
-      if (!allowsKey(locator, facets, key)) report(key, `Unknown field. ${suggest(key, facets)}`);
-      else if (isObject(kept) && !Object.hasOwn(kept, key) && mayBeDropped(key, facets))
-        report(key, 'This field cannot be given here.');
-      else descend(key, (part as JsonObject)[key]);
+      const member = (part as JsonObject)[key];
+      if (!allowsKey(locator, facets, key)) {
+        if (side === 'input') report(key, `Unknown field. ${suggest(key, facets)}`);
+      } else if (member !== undefined && isObject(kept) && !Object.hasOwn(kept, key) && mayBeDropped(key, facets))
+        report(key, key in Object.prototype ? 'A key cannot have this name.' : EARLIER_BRANCH);
+      else descend(key, member);
     }
   }
 
   function report(key: string, message: string): void {
-    issues.push({ message, path: [...path, key], unknownKey: true });
+    issues.push({ message, path: [...path, key], isAboutKeys: true });
   }
 
   if (isContainer(value)) walk(value, locator.start, parsed);
   return issues;
+}
+
+const EARLIER_BRANCH = 'This field would be lost, because the schema takes a form that lacks it first.';
+
+/** What a library has dropped from an output, although the schema names it. */
+export function droppedFromOutput(value: unknown, locator: Locator, parsed: unknown): Issue[] {
+  return value === parsed ? [] : unknownKeys(value, locator, parsed, 'output');
 }
 
 /** Any other key that is gone was taken by the schema's own transform. */
@@ -122,21 +132,29 @@ function suggest(key: string, facets: Facets): string {
   return known.length > 0 ? `The fields here are ${listSome(known)}.` : 'There are no fields here.';
 }
 
+interface Pruning {
+  readonly withhold?: Withhold;
+  /** Only reads instances as data, for a library that drops keys by itself. */
+  readonly keepsAll?: boolean;
+}
+
 /** An output without the keys that its schema does not name. It is the same value where there are none. */
-export function prune(value: unknown, locator: Locator, nodes: Nodes = locator.start): unknown {
+export function prune(value: unknown, locator: Locator, how: Pruning = {}, nodes: Nodes = locator.start): unknown {
   if (!isContainer(value) || nodes.length === 0) return value;
   const facets = locator.facets(nodes, value);
   const inner = (key: string | number, part: unknown): unknown =>
-    isContainer(part) ? prune(part, locator, locator.children(facets, key)) : part;
+    isContainer(part) ? prune(part, locator, how, locator.children(facets, key)) : part;
   if (Array.isArray(value)) {
     const items = value.map((item, index) => inner(index, item));
     return items.some((item, index) => item !== value[index]) ? items : value;
   }
   if (!facets.some((facet) => facet.properties || facet.additionalProperties !== undefined)) return value;
-  const members = membersOf(value);
+  // Where the schema names the fields, they are the instance's own, as a library would read them.
+  const members = namesOf(facets) && !isError(value) ? membersOf(value) : asData(value, how.withhold);
+  if (!isObject(members)) return members;
   let copy = members;
   for (const key in members) {
-    const member = allowsKey(locator, facets, key) ? inner(key, members[key]) : undefined;
+    const member = how.keepsAll || allowsKey(locator, facets, key) ? inner(key, members[key]) : undefined;
     if (member === members[key] && member !== undefined) continue;
     if (copy === members) copy = { ...members };
     if (member === undefined) delete copy[key];

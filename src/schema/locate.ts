@@ -1,5 +1,6 @@
 import { isObject, own } from '../protocol/json.js';
-import { branchesOf, DATE, type JsonSchema, resolveRef, type SubSchema, typesOf } from './json-schema.js';
+import { branchesOf, DATE, type JsonSchema, resolveRef, type Side, type SubSchema, typesOf } from './json-schema.js';
+import { likeliest } from './likeliest.js';
 
 export function hasType(value: unknown, type: string): boolean {
   if (typeof value === 'bigint') return type === 'integer' || type === 'number';
@@ -33,7 +34,10 @@ export class Locator {
   readonly #unions = new WeakMap<Nodes, JsonSchema>();
   readonly #parts = new Map<JsonSchema, Nodes>();
 
-  constructor(readonly root: JsonSchema) {
+  constructor(
+    readonly root: JsonSchema,
+    readonly side: Side = 'input',
+  ) {
     this.start = [root];
   }
 
@@ -51,9 +55,10 @@ export class Locator {
 
   /** The branches of a union that the value can be meant for. */
   fitting(branches: Nodes, value: unknown): Nodes {
-    const fitting = branches.filter((branch) => this.#fits(branch, value, false));
-    const whole = fitting.length > 1 ? fitting.filter((branch) => this.#fits(branch, value, true)) : fitting;
-    return whole.length > 0 ? whole : fitting;
+    const typed = branches.filter((branch) => this.admits(branch, value));
+    if (typed.length < 2 || !isObject(value)) return typed;
+    const opened = typed.map((branch) => ({ branch, parts: this.#opened(branch) }));
+    return likeliest(opened, value, this.side, (node, part) => this.admits(node, part)).map(({ branch }) => branch);
   }
 
   /** Of a union, these are the branches that fit the value, or all if none does. */
@@ -132,17 +137,9 @@ export class Locator {
     return parts;
   }
 
-  /** Tells branches apart by type, by the fields that hold fixed values and, with `whole`, by those that they need. */
-  #fits(branch: SubSchema, value: unknown, whole: boolean): boolean {
-    if (!this.admits(branch, value)) return false;
-    if (!isObject(value) || !isObject(branch)) return true;
-    if (whole && branch.required?.some((key) => !Object.hasOwn(value, key))) return false;
-    for (const key in branch.properties) {
-      const field = branch.properties[key];
-      const isTag = isObject(field) && ('const' in field || field.enum);
-      if (isTag && own(value, key) != null && !this.admits(field, value[key])) return false;
-    }
-    return this.#partsOf(branch).every((part) => this.#fits(part, value, whole));
+  /** The node with what it refers to and is combined with. */
+  #opened(node: SubSchema): JsonSchema[] {
+    return isObject(node) ? [node, ...this.#partsOf(node).flatMap((part) => this.#opened(part))] : [];
   }
 }
 

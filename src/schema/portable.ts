@@ -1,5 +1,5 @@
 import { isObject, sortedJson } from '../protocol/json.js';
-import { eachNode, type JsonSchema, mapChildren, type Side, type SubSchema } from './json-schema.js';
+import { type JsonSchema, mapChildren, type Side, type SubSchema, someNode } from './json-schema.js';
 
 /** The formats that schema libraries and clients' validators read alike. Another would fail a valid result. */
 const AGREED_FORMATS: unknown[] = ['date', 'uuid', 'ipv4'];
@@ -10,11 +10,7 @@ const AGREED_FORMATS: unknown[] = ['date', 'uuid', 'ipv4'];
  */
 export function portable(root: JsonSchema, side: Side, isGenerated: boolean): JsonSchema {
   const isOutput = side === 'output';
-  let hasIntersection = false;
-  if (isOutput)
-    eachNode(root, ({ allOf }) => {
-      hasIntersection ||= allOf !== undefined;
-    });
+  const hasIntersection = isOutput && someNode(root, ({ allOf }) => allOf);
 
   function rewrite(source: JsonSchema): JsonSchema {
     const node = mapChildren(source, rewrite);
@@ -64,6 +60,6 @@ function loosen(node: JsonSchema, hasIntersection: boolean): void {
   }
   // Each side of an intersection would refuse the keys of the other.
   if (hasIntersection && node.additionalProperties === false) delete node.additionalProperties;
-  // Such a field may be `undefined`, which JSON leaves out.
-  node.required &&= node.required.filter((key) => !takesAnything(node.properties?.[key]));
+  // A field of any type, or an entry of a record, may be `undefined`, which JSON leaves out.
+  node.required &&= node.required.filter((key) => !takesAnything(node.properties?.[key] ?? true));
 }

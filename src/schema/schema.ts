@@ -2,10 +2,11 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf } from '../protocol/errors.js';
 import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
 import { isObject } from '../protocol/json.js';
+import type { Withhold } from '../protocol/sendable.js';
 import { isOutdated, normalize } from './dialects.js';
 import { describesObject, flattenRoot, hostSafe } from './host-safe.js';
 import { describeIssues, type Issue } from './issues.js';
-import type { JsonSchema, Side } from './json-schema.js';
+import { FORGIVING, type JsonSchema, type Side, someNode } from './json-schema.js';
 import { type Judge, plainJudge, standardJudge, type Verdict, zodJudge } from './judges.js';
 import { allowsKey, unknownKeys, withoutHostKeys } from './keys.js';
 import { Locator } from './locate.js';
@@ -27,6 +28,12 @@ export type Checked =
   | { readonly value: unknown; readonly issues?: undefined }
   | { readonly repaired: unknown; readonly issues: readonly Issue[]; readonly lines: string[] };
 
+interface Parts {
+  readonly locator: Locator;
+  readonly judge: Judge;
+  readonly isForgiving: boolean;
+}
+
 function isStandard(schema: unknown): schema is StandardSchemaV1 {
   return (isObject(schema) || typeof schema === 'function') && '~standard' in schema;
 }
@@ -41,7 +48,7 @@ export class CompiledSchema {
   readonly #source: JsonSchema;
   readonly #library: StandardSchemaV1 | undefined;
   /** Made on first use, since most of a server's tools are never called. */
-  #made: { locator: Locator; judge: Judge } | undefined;
+  #made: Parts | undefined;
 
   /** `where` starts the message of the error that an unusable schema throws. */
   constructor(
@@ -67,19 +74,23 @@ export class CompiledSchema {
   }
 
   /** Validates a value. An input that fails is repaired and tried once more, so valid input pays nothing. */
-  check(value: unknown): Eventually<Checked> {
-    const first = this.#parts.judge(value);
+  check(given: unknown, withhold?: Withhold): Eventually<Checked> {
+    const { judge, locator, isForgiving } = this.#parts;
+    const value = isForgiving ? repair(given, locator) : given;
+    const first = judge(value, withhold);
     if (isLater(first)) return andThen(first, (settled) => this.#afterFirst(settled, value));
     return this.#afterFirst(first, value);
   }
 
-  get #parts(): { locator: Locator; judge: Judge } {
+  get #parts(): Parts {
     if (this.#made) return this.#made;
-    const [locator, library, side] = [new Locator(this.#source), this.#library, this.side];
-    const judge = library
-      ? ('_zod' in library ? zodJudge : standardJudge)(library, locator, side)
-      : plainJudge(locator, side);
-    this.#made = { locator, judge };
+    const [locator, library, side] = [new Locator(this.#source, this.side), this.#library, this.side];
+    const judgeFor = library && '_zod' in library ? zodJudge : standardJudge;
+    this.#made = {
+      locator,
+      judge: library ? judgeFor(library, locator, side) : plainJudge(locator, side),
+      isForgiving: side === 'input' && someNode(this.#source, (node) => node[FORGIVING]),
+    };
     return this.#made;
   }
 
@@ -107,9 +118,7 @@ function repairArguments(given: unknown, locator: Locator): unknown {
 /** Puts unknown keys first, as they often explain the rest, and in our words, which name the key that was meant. */
 function withNearestKeys(issues: readonly Issue[], value: unknown, locator: Locator): readonly Issue[] {
   const unknown = unknownKeys(value, locator);
-  const isAboutKeys = (issue: Issue & { code?: string }): unknown =>
-    issue.unknownKey ?? issue.code === 'unrecognized_keys';
-  return unknown.length > 0 ? [...unknown, ...issues.filter((issue) => !isAboutKeys(issue))] : issues;
+  return unknown.length > 0 ? [...unknown, ...issues.filter(({ isAboutKeys }) => !isAboutKeys)] : issues;
 }
 
 function copyPlain(schema: unknown): JsonSchema {

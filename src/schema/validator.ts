@@ -43,7 +43,7 @@ function all(checks: readonly Check[]): Check {
 
 const ANYTHING: Check = () => true;
 const NOTHING: Check = (_, trail) => fail(trail, 'Not allowed here.');
-const UNKNOWN_KEY: Check = (_, trail) => fail(trail, 'Unknown field.', undefined, { unknownKey: true });
+const UNKNOWN_KEY: Check = (_, trail) => fail(trail, 'Unknown field.', undefined, { isAboutKeys: true });
 
 /**
  * Validates against JSON Schema 2020-12 with local references. It gives only the first few faults, and judges a

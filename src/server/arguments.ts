@@ -82,30 +82,34 @@ export function judgeArguments(entry: Entry, call: Call): Eventually<void> {
 
 const isGuarded = ({ layers }: Entry, { core }: Call): boolean => core.middleware.length + layers.length > 0;
 
-const textOf = ({ params }: Call): string => JSON.stringify(toJson(params.arguments, 'arguments'));
+function textOf({ params }: Call): string | undefined {
+  try {
+    return JSON.stringify(toJson(params.arguments ?? {}, 'arguments'));
+  } catch {
+    return undefined;
+  }
+}
 
 function note(entry: Entry, call: Call, checked: Checked): void {
   call.params.arguments = checked.issues ? checked.repaired : checked.value;
-  call.judgement = checked.issues
-    ? {
-        entry,
-        isValid: false,
-        error: invalid(call, checked.lines),
-        judged: isGuarded(entry, call) ? textOf(call) : undefined,
-      }
-    : { entry, isValid: true };
+  if (checked.issues) noteFailure(entry, call, invalid(call, checked.lines));
+  else call.judgement = { entry, isValid: true };
 }
 
 function noteFailure(entry: Entry, call: Call, error: unknown): void {
-  call.judgement = { entry, isValid: false, error };
+  call.judgement = { entry, isValid: false, error, judged: isGuarded(entry, call) ? textOf(call) : undefined };
+}
+
+/** Judges invalid arguments again if middleware has changed them, as by adding a field that callers do not send. */
+export function reconsider(call: Call): Eventually<void> {
+  const last = call.judgement;
+  if (last?.isValid === false && last.judged !== undefined && last.judged !== textOf(call))
+    return judgeArguments(last.entry, call);
 }
 
 /** The arguments for the handler. It throws what is wrong with them. */
 export function argumentsFor(entry: Entry, call: Call): Eventually<unknown> {
-  const last = call.judgement;
-  // Middleware may have mended what was wrong, such as by adding a field that the caller is not meant to send.
-  const stands = last?.entry === entry && (last.isValid || !last.judged || last.judged === textOf(call));
-  return andThen(stands ? undefined : judgeArguments(entry, call), () => {
+  return andThen(call.judgement?.entry === entry ? undefined : judgeArguments(entry, call), () => {
     if (call.judgement?.isValid === false) throw call.judgement.error;
     return call.params.arguments;
   });

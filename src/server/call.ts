@@ -226,7 +226,7 @@ export class Call {
     this.questions?.rejectAll(reason);
     this.#controller ??= new AbortController();
     this.#controller.abort(reason);
-    this.connection.service.handlers.aborted(this);
+    this.connection.service.handlers.expectEnd(this);
   }
 
   /** Stops the handler, and sends no reply. */

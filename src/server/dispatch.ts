@@ -159,14 +159,17 @@ function guarded(call: Call): Eventually<object> {
 }
 
 async function conclude(call: Call, outcome: Eventually<object>): Promise<void> {
+  const { handlers } = call.connection.service;
   try {
     const result = await outcome;
     if (call.writes) await call.writes.settle();
     call.finish(result);
   } catch (error) {
-    if (call.writes) await call.writes.settle().catch((unheard: unknown) => disclose(unheard, call));
+    // At once, since the error may be that a write is taking too long.
     call.fail(error);
+    if (call.writes?.areOpen) handlers.expectEnd(call);
+    if (call.writes) await call.writes.settle().catch((unheard: unknown) => disclose(unheard, call));
   } finally {
-    call.connection.service.handlers.leave(call);
+    handlers.leave(call);
   }
 }

@@ -67,6 +67,8 @@ export interface ToolEntry extends BaseEntry {
   readonly follows?: boolean;
   /** Validates and repairs arguments. */
   check(args: JsonObject, call: Call): Eventually<Checked>;
+  /** Makes a result of data, as if the handler had returned it. */
+  resultOf?(value: unknown, call: Call): Eventually<object>;
   /** `input` is what `check` gave. `observe` is told that, and what the handler returned. */
   run(input: unknown, call: Call, observe?: (input: unknown, value: unknown) => void): Eventually<object>;
 }

@@ -49,7 +49,7 @@ export class Handlers {
     }
     if (this.#memory.isRoomy(bytes)) return;
     // Whoever has run out of room must still be able to see and end what takes it up.
-    const refusal = this.#memory.refusal(call.route.follows?.(call) ? undefined : call.owner, bytes);
+    const refusal = this.#memory.refusal(call.owner, bytes, startsWork(call) ? 0 : this.#memory.most / 64);
     if (!refusal) return;
     const message = `${refusal} Nothing was run. Try again when some have ended.`;
     throw call.route.failsAsResult ? new ToolError(message) : new ProtocolError(CODES.internal, message);
@@ -82,8 +82,8 @@ export class Handlers {
     if (!this.#running.get(call)?.onEnd.push(action)) action();
   }
 
-  /** A handler that hangs must not take its caller's share for good. */
-  aborted(call: Call): void {
+  /** For a call that should end by now. One that hangs must not take its caller's share for good. */
+  expectEnd(call: Call): void {
     const running = this.#running.get(call);
     if (!running) return;
     const timer = quietTimer(() => {

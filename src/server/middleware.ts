@@ -2,6 +2,7 @@ import { CODES, ProtocolError } from '../protocol/errors.js';
 import type { Eventually } from '../protocol/eventually.js';
 import { isObject, type JsonObject } from '../protocol/json.js';
 import { isError, toJson } from '../protocol/sendable.js';
+import { reconsider } from './arguments.js';
 import type { Call } from './call.js';
 import type { Context } from './context.js';
 import type { Entry } from './entries.js';
@@ -37,6 +38,8 @@ async function wrap(middleware: Middleware, call: Call, context: Context, work: 
     running++;
     try {
       if (call.aborted) throw call.signal.reason;
+      // So that the next middleware, too, judges what the handler will get.
+      if (call.judgement?.isValid === false) await reconsider(call);
       const result = await work();
       return result instanceof Encoded ? JSON.parse(result.json) : (result as JsonObject);
     } finally {

@@ -118,7 +118,7 @@ export class Replay {
     return this.#during(async () => {
       const json = JSON.stringify([
         key,
-        ...[toJson(await work(), `ctx.once("${key}")`)].filter((value) => value !== undefined),
+        ...[toJson(await work(), `ctx.once("${key}")`, this.call.withhold)].filter((value) => value !== undefined),
       ]);
       this.memory.done.push(JSON.parse(json));
       // The first round gets what later ones will.

@@ -49,8 +49,9 @@ export function toCheckedResult(
   // Content would pass for data whose every key the output lacks, unless the output has such a field of its own.
   if (explicit && !wire && output.isObject && !output.json.properties?.content && !output.json.anyOf)
     throw mismatch(['It is content with no data. Return the data, or result({ data, content }).']);
-  return andThen(output.check(output.needsJson ? toJson(data, 'result', withhold) : data), (checked) => {
+  return andThen(output.check(output.needsJson ? toJson(data, 'result', withhold) : data, withhold), (checked) => {
     if (checked.issues) throw mismatch(checked.lines);
+    if (checked.value === undefined) throw mismatch(['It is undefined, which JSON cannot carry. Use null.']);
     const parsed = output.needsJson ? checked.value : toJson(checked.value, 'result', withhold);
     const sent = dataResult(parsed, !output.isObject);
     if (!wire) return combined ? combine(value, sent, withhold) : sent;
@@ -59,6 +60,12 @@ export function toCheckedResult(
       : [...sent.content, ...wire.content];
     return { ...wire, content, structuredContent: sent.structuredContent };
   });
+}
+
+/** Whether a value is data, and not a result or its text. */
+export function isData(value: unknown, isDerived: boolean): boolean {
+  if (value instanceof CombinedResult) return value.parts.data !== undefined;
+  return typeof value === 'object' && !spellsOutContent(value, isDerived);
 }
 
 function dataResult(data: unknown, wrap: boolean): ToolResult {
@@ -70,28 +77,30 @@ function dataResult(data: unknown, wrap: boolean): ToolResult {
 
 /** The result of a value that spells out its own content, or `undefined` for plain data. */
 function explicitResult(value: unknown, withhold: Withhold | undefined, isDerived: boolean): ToolResult | undefined {
-  if (typeof value !== 'object' || value === null) return undefined;
-  if (Array.isArray(value)) {
-    const blocks = value.every((part) => typeof part === 'string' || isMadeBlock(part)) && value.some(isMadeBlock);
-    return blocks ? { content: toBlocks(value, withhold) } : undefined;
-  }
+  if (!spellsOutContent(value, isDerived)) return undefined;
   if (value instanceof CombinedResult) {
     const { data } = value.parts;
     const sent = data === undefined ? { content: [] } : dataResult(toJson(data, 'result', withhold), false);
     return combine(value, sent, withhold);
   }
-  if (isMadeBlock(value)) return { content: toBlocks([value], withhold) };
-  const { content, isError, structuredContent } = value as JsonObject;
-  if (content === undefined) return undefined;
-  const hasWireKeys = (): boolean => Object.keys(value).every((key) => WIRE_KEYS.has(key));
-  const hasBlocks = Array.isArray(content) && content.every(isBlock);
-  const isWire = hasBlocks
-    ? isDerived || isError === true || structuredContent !== undefined || hasWireKeys()
-    : isError === true && (isDerived || hasWireKeys());
-  if (!isWire) return undefined;
+  if (Array.isArray(value) || isMadeBlock(value)) return { content: toBlocks([value].flat(), withhold) };
   const { resultType: _, ...wire } = toJson(value, 'result', withhold) as ToolResult & { resultType?: string };
   // A failure whose content is malformed is still a failure.
-  return hasBlocks ? wire : { ...wire, content: dataResult(wire.content, false).content };
+  return areBlocks(wire.content) ? wire : { ...wire, content: dataResult(wire.content, false).content };
+}
+
+const areBlocks = (content: unknown): boolean => Array.isArray(content) && content.every(isBlock);
+
+function spellsOutContent(value: unknown, isDerived: boolean): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (Array.isArray(value))
+    return value.every((part) => typeof part === 'string' || isMadeBlock(part)) && value.some(isMadeBlock);
+  if (value instanceof CombinedResult || isMadeBlock(value)) return true;
+  const { content, isError, structuredContent } = value as JsonObject;
+  if (content === undefined) return false;
+  const looksLikeResult = isDerived || Object.keys(value).every((key) => WIRE_KEYS.has(key));
+  if (areBlocks(content)) return looksLikeResult || isError === true || structuredContent !== undefined;
+  return looksLikeResult && isError === true;
 }
 
 /** A block's `_meta` can hold any value. */

@@ -25,7 +25,7 @@ import {
   showVariables,
   toResourceResult,
 } from './resources.js';
-import { downgradeResult, toToolResult } from './results.js';
+import { downgradeResult, isData, toToolResult } from './results.js';
 import { listen } from './subscriptions.js';
 import { TASK_ROUTES } from './tasks/routes.js';
 import { normalizeUri } from './uri-template.js';
@@ -128,7 +128,10 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       follows: (call) => toolOf(call)?.follows,
       prepare: (call) => prepare('tool', call),
       run: (call) => invoke('tool', call),
-      adopt: (value, call, calledNext) => toToolResult(value, call.withhold, calledNext),
+      // A middleware's own data, as from a cache, passes the tool's `output` too.
+      adopt: (value, call, calledNext) =>
+        (isData(value, calledNext) && toolOf(call)?.resultOf?.(value, call)) ||
+        toToolResult(value, call.withhold, calledNext),
       downgrade: downgradeResult,
     },
     'prompts/get': {

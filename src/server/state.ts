@@ -4,6 +4,7 @@ import { formatBytes, LIMITS } from '../protocol/limits.js';
 import { checkCount, checkOptions } from '../protocol/options.js';
 import { toJson } from '../protocol/sendable.js';
 import type { Call } from './call.js';
+import { Reading } from './reading.js';
 import { Writes } from './writes.js';
 
 interface StateOptions {
@@ -33,8 +34,19 @@ const DAY_MS = 24 * 3600_000;
 
 const decode = (json: string | undefined): never => (json === undefined ? undefined : JSON.parse(json)) as never;
 
-function encode(key: string, value: unknown): string | undefined {
-  const json: string | undefined = JSON.stringify(toJson(value, 'value'));
+function holdsBigint(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null || 'toJSON' in value || value instanceof Error)
+    return typeof value === 'bigint';
+  return (value instanceof Map || value instanceof Set ? [...value] : Object.values(value)).some(holdsBigint);
+}
+
+function encode(key: string, value: unknown, { withhold }: Call): string | undefined {
+  const data = toJson(value, 'value', withhold);
+  if (data !== value && holdsBigint(value))
+    throw new TypeError(
+      'ctx.state cannot keep a bigint. It would come back as a string, which + joins. Store String(n).',
+    );
+  const json: string | undefined = JSON.stringify(data);
   if (key.length + (json?.length ?? 0) <= LIMITS.stateBytes) return json;
   throw new ToolError(`A value in ctx.state holds at most ${formatBytes(LIMITS.stateBytes)}.`);
 }
@@ -50,8 +62,13 @@ export function stateOf(call: Call): State {
   const { service, sessionId } = call.connection;
   const { storage, updates } = service;
   const { owner } = call;
-  /** What this call takes each key to hold, if it has read it. */
-  const seen = new Map<string, string | undefined>();
+  const readings = new Map<string, Reading>();
+  const readingOf = (name: string): Reading => {
+    if (!readings.has(name)) readings.set(name, new Reading());
+    return readings.get(name) as Reading;
+  };
+  /** The keys for which the function of an `update` is running. */
+  const changing = new Set<string>();
   call.writes ??= new Writes(call);
   const { writes } = call;
 
@@ -72,13 +89,21 @@ export function stateOf(call: Call): State {
   function set(name: string, given: unknown, options: StateOptions = {}): Promise<void> {
     return writes.add(name, () => {
       // Now, since the handler may go on to change the object.
-      const change = { key: keyOf(name), value: encode(name, given), ttlMs: ttlOf(options, 'ctx.state.set()'), owner };
+      const change = {
+        key: keyOf(name),
+        value: encode(name, given, call),
+        ttlMs: ttlOf(options, 'ctx.state.set()'),
+        owner,
+      };
       return async () => {
-        if (!(await storage.write(seen.has(name) ? { ...change, ifStill: seen.get(name) } : change)))
-          throw new ToolError(
-            `"${name}" was not saved, because it has changed or expired since this call read it. Try again, one call at a time.`,
-          );
-        if (seen.has(name)) seen.set(name, change.value);
+        const reading = readingOf(name);
+        const condition = reading.state === 'unread' ? {} : { ifStill: reading.value };
+        if (reading.state !== 'outdated' && (await storage.write({ ...change, ...condition })))
+          return reading.wrote(change.value, reading.value);
+        reading.refused();
+        throw new ToolError(
+          `"${name}" was not saved, because it has changed or expired since this call read it. Try again, one call at a time.`,
+        );
       };
     });
   }
@@ -87,16 +112,16 @@ export function stateOf(call: Call): State {
     const key = keyOf(name);
     for (let attempt = 1; attempt <= LIMITS.updateAttempts; attempt++) {
       const ifStill = await storage.get(key);
-      const next = await change(decode(ifStill));
-      const value = encode(name, next);
+      changing.add(name);
+      const next = await (async () => change(decode(ifStill)))().finally(() => changing.delete(name));
+      const value = encode(name, next, call);
       // A change in place that forgets its `return` would otherwise delete the value.
       if (value === undefined)
         throw new TypeError(
           'The function given to ctx.state.update() must return the new value. To delete, use delete().',
         );
       if (await storage.write({ key, value, ttlMs, owner, ifStill })) {
-        // What the call read earlier is out of date if others wrote in between, and a `set` from it must still fail.
-        if (seen.has(name) && seen.get(name) === ifStill) seen.set(name, value);
+        readingOf(name).wrote(value, ifStill);
         return decode(value);
       }
       await pause(Math.random() * Math.min(2 * attempt, 50));
@@ -107,10 +132,11 @@ export function stateOf(call: Call): State {
   return {
     async get(name) {
       const key = keyOf(name);
-      await writes.of(name);
-      const json = await storage.get(key);
-      seen.set(name, json);
-      return decode(json);
+      const get = async (): Promise<string | undefined> => {
+        if (!changing.has(name)) await writes.of(name);
+        return storage.get(key);
+      };
+      return decode(await readingOf(name).read(get));
     },
     set,
     delete: (name) => set(name, undefined),

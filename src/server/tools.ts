@@ -85,6 +85,9 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
   if (task && replay)
     throw new TypeError(`${where} cannot have both task and replay: a task needs a process that outlives the request.`);
 
+  const resultOf = (value: unknown, { withhold }: Call): Eventually<ToolResult> =>
+    output ? toCheckedResult(value, output, name, withhold) : toToolResult(value, withhold);
+
   function handle(parsed: unknown, call: Call, observe: Parameters<ToolEntry['run']>[2]): Eventually<object> {
     if (call.aborted) throw call.signal.reason;
     let returned = handler(parsed as Arguments<Schema>, call.contextAs(name));
@@ -92,7 +95,7 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     return andThen(returned, (value) => {
       if (isError(value)) throw value;
       observe?.(parsed, value);
-      return output ? toCheckedResult(value, output, name, call.withhold) : toToolResult(value, call.withhold);
+      return resultOf(value, call);
     });
   }
 
@@ -117,6 +120,7 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     replays: replay,
     expand: app || task ? expand : undefined,
     check: (args) => input.check(args),
+    resultOf,
     run: begin,
   };
 }

@@ -1,4 +1,5 @@
 import { invalidParams, type ProtocolError, ToolError } from '../protocol/errors.js';
+import { checksum } from '../protocol/hash.js';
 import { isObject, type JsonObject, sortedJson } from '../protocol/json.js';
 import { parse, type Request } from '../protocol/jsonrpc.js';
 import { type Owner, Shares } from '../protocol/shares.js';
@@ -13,6 +14,16 @@ function fingerprint(method: string, { name, uri, arguments: args }: JsonObject 
 /** That of a call's request as it came. It is worked out when needed, since it is as long as the request. */
 export function fingerprintOf({ method, text }: Call): string {
   return fingerprint(method, (parse(text) as Request).params);
+}
+
+const checksums = new WeakMap<Call, string>();
+
+/** A short wrong retry can be sent again and again, so it must not cost the reading of a long request each time. */
+function isRetryOf(call: Call, retry: string): boolean {
+  if (checksums.has(call) && checksums.get(call) !== checksum(retry)) return false;
+  const original = fingerprintOf(call);
+  if (original !== retry) checksums.set(call, checksum(original));
+  return original === retry;
 }
 
 export function unknownState(): ProtocolError {
@@ -57,7 +68,7 @@ export class Waiting {
     const state = params.requestState as string;
     const call = this.#byState.get(state);
     if (!call || call.auth?.subject !== round.channel.auth?.subject) throw unknownState();
-    if (fingerprintOf(call) !== fingerprint(method, params)) {
+    if (!isRetryOf(call, fingerprint(method, params))) {
       throw invalidParams(
         'The requestState belongs to another request. Repeat the same arguments, or call again without it.',
       );

@@ -2,27 +2,22 @@ import { Turns } from '../protocol/turns.js';
 import type { Call } from './call.js';
 
 /** A promise that knows whether anyone has asked for its outcome. */
-class Watched<T> implements Promise<T> {
-  readonly [Symbol.toStringTag] = 'Promise';
+class Watched<T> extends Promise<T> {
+  static override readonly [Symbol.species] = Promise;
   isHeard = false;
 
-  constructor(readonly promise: Promise<T>) {}
-
-  // biome-ignore lint/suspicious/noThenProperty: it stands in for a promise
-  then<A = T, B = never>(
+  // biome-ignore lint/suspicious/noThenProperty: `await`, `catch` and `finally` all come through here
+  override then<A = T, B = never>(
     resolved?: ((value: T) => A | PromiseLike<A>) | null,
     rejected?: ((error: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
     this.isHeard = true;
-    return this.promise.then(resolved, rejected);
+    return super.then(resolved, rejected);
   }
 
-  catch<B = never>(rejected?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<T | B> {
-    return this.then(undefined, rejected);
-  }
-
-  finally(settled?: (() => void) | null): Promise<T> {
-    return this.then().finally(settled);
+  /** Listens without counting as a listener. */
+  onFailure(listener: (error: unknown) => void): Promise<unknown> {
+    return super.then(undefined, listener);
   }
 }
 
@@ -44,9 +39,9 @@ export class Writes {
 
   /** `prepare` runs at once, and what it gives runs in the key's turn. */
   add<T>(key: string, prepare: () => () => Promise<T>): Promise<T> {
-    const write = new Watched((async () => this.#turns.run(key, prepare()))());
-    const done: Promise<unknown> = write.promise
-      .catch((error: unknown) => {
+    const write = new Watched<T>((resolve) => resolve(this.#turns.run(key, prepare())));
+    const done: Promise<unknown> = write
+      .onFailure((error: unknown) => {
         if (!this.#isSettled) this.#failed.push({ write, error });
         else if (!write.isHeard) this.call.connection.service.report('A write to ctx.state failed', { error });
       })

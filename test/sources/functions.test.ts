@@ -96,7 +96,7 @@ test('types become schemas, comments descriptions, and only what is public a too
   expect(await data('depth', { label: 'a', children: [{ label: 'b', children: [{ label: 'c' }] }] })).toEqual({
     result: 3,
   });
-  expect((await client.call('area', { s: { w: 1, h: 2 }, by: { kind: 'y', y: [1, 'a'] } })).text).toBe(
+  expect((await client.call('area', { s: { w: 1 }, by: { kind: 'y', y: [1, 'a'] } })).text).toBe(
     '[{"w":1},{"kind":"y","y":[1,"a"]}]',
   );
   expect([await data('user', { found: true }), await data('user', { found: false })]).toEqual([

@@ -29,6 +29,8 @@ type Nudge = { type: 'task'; id: string; answers?: JsonObject };
 export class Tasks {
   readonly #running = new Map<string, RunningTask>();
   readonly #shares: Shares;
+  /** The calls that have a place among the running tasks, and have not become one yet. */
+  readonly #reserved = new Set<Call>();
   #beat: ReturnType<typeof setInterval> | undefined;
 
   constructor(readonly service: Service) {
@@ -40,11 +42,22 @@ export class Tasks {
     });
   }
 
-  /** Makes a call a task, once that is stored. `answerOf` gives the reply to its request. */
-  async start(call: Call, tool: ToolEntry, keepMs: number, answerOf: (task: Task) => object): Promise<void> {
-    const { owner } = call;
-    const refusal = this.#shares.refusal(owner, 1);
+  /** Keeps a place for a call that may become a task, or throws. Without one it could do all its work and get no handle. */
+  reserve(call: Call): void {
+    if (this.#reserved.has(call)) return;
+    const refusal = this.#shares.refusal(call.owner, 1);
     if (refusal) throw new ToolError(`${refusal} Try again when some have ended.`);
+    this.#shares.add(call.owner, 1);
+    this.#reserved.add(call);
+  }
+
+  /** Gives back the place of a call that has ended without becoming a task. */
+  release(call: Call): void {
+    if (this.#reserved.delete(call)) this.#shares.add(call.owner, -1);
+  }
+
+  /** Makes a call that has a place a task, once that is stored. `answerOf` gives the reply to its request. */
+  async start(call: Call, tool: ToolEntry, keepMs: number, answerOf: (task: Task) => object): Promise<void> {
     const [taskId, now] = [this.service.mintId(), new Date().toISOString()];
     const task: Task = {
       taskId,
@@ -57,7 +70,6 @@ export class Tasks {
     const record = { subject: call.auth?.subject, scopes: tool.scopes, tool: tool.key, keepMs, task };
     const running = new RunningTask(call, record, () => void this.#save(taskId));
     this.#running.set(taskId, running);
-    this.#shares.add(owner, 1);
     try {
       // Without a shared store, a running task is read from the map.
       await Promise.all([this.#renewLease(), this.service.shared && this.#write(record)]);
@@ -66,9 +78,9 @@ export class Tasks {
         throw new TypeError('A call cannot become a task after it has ended, or while it is asking.');
     } catch (error) {
       this.#running.delete(taskId);
-      this.#shares.add(owner, -1);
       throw error;
     }
+    this.#reserved.delete(call);
     running.takeOver(answerOf(task));
     this.#beat ??= setInterval(() => this.#onBeat(), BEAT_MS);
     this.#beat.unref?.();

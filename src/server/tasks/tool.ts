@@ -54,12 +54,19 @@ export function expandTask(
     run(input, call, observe) {
       if (required) demandTasks(call);
       let started: Promise<void> | undefined;
-      const start = (answerOf: (task: Task) => object): Promise<void> =>
-        call.connection.service.tasks.start(call, tool, ttlMs, answerOf);
+      const { tasks } = call.connection.service;
+      const start = (answerOf: (task: Task) => object): Promise<void> => tasks.start(call, tool, ttlMs, answerOf);
+      const begin = async (): Promise<void> => {
+        tasks.reserve(call);
+        const stop = hasTasks(call) ? undefined : handOver(call, () => start((task) => handle(task, waiter)));
+        call.onEnd = () => {
+          stop?.();
+          tasks.release(call);
+        };
+        if (!stop) await start((task) => ({ resultType: 'task', ...task }));
+      };
       call.startTask = () => {
-        started ??= hasTasks(call)
-          ? start((task) => ({ resultType: 'task', ...task }))
-          : Promise.resolve(handOver(call, () => start((task) => handle(task, waiter))));
+        started ??= begin();
         return started;
       };
       return tool.run(input, call, observe);
@@ -84,17 +91,20 @@ export function expandTask(
   return [starting, waiting];
 }
 
-/** Makes a task of a call that is still running when its host is about to give up. */
-function handOver(call: Call, start: () => Promise<void>, afterMs = call.core.limits.taskWaitMs): void {
+/** Makes a task of a call that is still running when its host is about to give up. It gives what calls that off. */
+function handOver(call: Call, start: () => Promise<void>): () => void {
   let isOver = false;
-  const again = (): void => handOver(call, start, 5 * POLL_MS);
-  const timer = setTimeout(() => {
+  let timer = setTimeout(attempt, call.core.limits.taskWaitMs);
+  function again(): void {
+    if (!isOver) timer = setTimeout(attempt, 5 * POLL_MS);
+  }
+  function attempt(): void {
     if (call.aborted) return;
     // While it asks, or the store is down, it goes on as an ordinary call.
     if (call.questions?.isWaiting || !call.round) again();
-    else start().catch(() => isOver || again());
-  }, afterMs);
-  call.onEnd = () => {
+    else start().catch(again);
+  }
+  return () => {
     isOver = true;
     clearTimeout(timer);
   };

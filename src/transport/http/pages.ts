@@ -87,8 +87,8 @@ async function serveApp(request: Request, { service, address }: Surroundings, au
       return plain(429, messageOf(error), 1);
     }
     service.handlers.start(call, bytes);
-    const outcome = await asCallTo(tool, call, () => tool.site?.serve(request, base, call));
-    service.handlers.leave(call);
+    const serve = (): Promise<Response> | undefined => tool.site?.serve(request, base, call);
+    const outcome = await asCallTo(tool, call, serve).finally(() => service.handlers.leave(call));
     if (outcome instanceof Response) return outcome;
     refusal = outcome;
   }

@@ -1,0 +1,42 @@
+import { isObject, type JsonObject } from '../protocol/json.js';
+import { type JsonSchema, resolveRef } from './json-schema.js';
+import type { Locator } from './locate.js';
+
+/** How often a value may be looked at. Only a union that contains itself comes near. */
+const MOST_VISITS = 10_000;
+/** How many looks a whole value may take: a fixed allowance, and so many for each of its objects and arrays. */
+const [ALLOWANCE, VISITS_EACH] = [100_000, 20];
+
+type Visits = Map<JsonSchema, number>;
+
+/**
+ * Whether a library that tries every branch of an `anyOf` to the end would take more than linear time over a value.
+ * Under a union that contains itself, its work doubles with each level.
+ */
+export function branchesTooMuch(value: unknown, locator: Locator): boolean {
+  let left = ALLOWANCE;
+
+  function open(node: unknown, times: number, part: object, into: Visits): void {
+    if (!isObject(node)) return;
+    const { $ref, allOf = [], anyOf = [], oneOf = [] } = node as JsonSchema;
+    into.set(node, (into.get(node) ?? 0) + times);
+    const target = $ref === undefined ? undefined : resolveRef($ref, locator.root);
+    for (const inner of [target, ...allOf, ...anyOf, ...locator.fitting(oneOf, part)]) open(inner, times, part, into);
+  }
+
+  function isTooMuch(part: unknown, childOf: (facet: JsonSchema) => unknown, outer: Visits): boolean {
+    if (typeof part !== 'object' || part === null) return false;
+    const visits: Visits = new Map();
+    for (const [facet, times] of outer) open(childOf(facet), times, part, visits);
+    const most = Math.max(0, ...visits.values());
+    left += VISITS_EACH - most;
+    if (most === 0 || most > MOST_VISITS || left < 0) return most > 0;
+    if (Array.isArray(part))
+      return part.some((item, index) => isTooMuch(item, (facet) => facet.prefixItems?.[index] ?? facet.items, visits));
+    return Object.keys(part).some((key) =>
+      isTooMuch((part as JsonObject)[key], (facet) => facet.properties?.[key] ?? facet.additionalProperties, visits),
+    );
+  }
+
+  return isTooMuch(value, (root) => root, new Map([[locator.root, 1]]));
+}

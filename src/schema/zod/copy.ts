@@ -1,0 +1,95 @@
+import type { JsonObject } from '../../protocol/json.js';
+import type { Side } from '../json-schema.js';
+import { counted, type Role } from './counting.js';
+import { guard, NO_OTHER_KEYS, outOnUnknownKeys } from './guards.js';
+import { BRANCHING, takesApart, type Zod } from './node.js';
+
+const WRAPPERS = ['optional', 'nullable', 'default', 'prefault', 'readonly', 'nonoptional'];
+
+/** For each kind of node, where its definition holds others, and what they are to it. */
+const INNER: Record<string, Readonly<Record<string, Role>>> = {
+  object: { catchall: 'item' },
+  array: { element: 'item' },
+  tuple: { items: 'field', rest: 'item' },
+  record: { valueType: 'item' },
+  union: { options: 'trial' },
+  intersection: { left: 'trial', right: 'trial' },
+  catch: { innerType: 'trial' },
+  pipe: { in: 'field', out: 'field' },
+  lazy: {},
+  ...Object.fromEntries(WRAPPERS.map((kind) => [kind, { innerType: 'field' }])),
+};
+
+/**
+ * A copy of a zod schema that loses nothing. As an input it refuses unknown keys, so a union takes the branch that
+ * has them all. As an output, a union takes the branch that keeps most. Both stop after the first few faults.
+ */
+export class ZodCopy {
+  readonly root: Zod;
+  /** It has a part in which unknown keys must be looked for in another way. */
+  missesKeys = false;
+  readonly #copies = [new Map<Zod, Zod>(), new Map<Zod, Zod>()] as const;
+  readonly #unsettled: Zod[] = [];
+
+  constructor(
+    schema: Zod,
+    readonly side: Side,
+  ) {
+    this.root = this.#copy(schema, side === 'input', 'field');
+    // Reading these copies what they hold. zod also parses more slowly while a shape is still getters.
+    for (const { _zod } of this.#unsettled) void (_zod.def.shape ?? _zod.innerType);
+  }
+
+  #copy(node: Zod, strict: boolean, role: Role): Zod {
+    const known = this.#copies[strict ? 1 : 0];
+    if (!known.has(node)) known.set(node, guard(this.#rebuild(node, strict), this.side));
+    const copy = known.get(node) as Zod;
+    return role === 'field' && !BRANCHING.has(node._zod.def.type) ? copy : counted(copy, role);
+  }
+
+  #rebuild(node: Zod, strict: boolean): Zod {
+    const { def, constr } = node._zod;
+    const places = INNER[def.type];
+    if (!places) return node;
+    const changes = this.#lazyParts(node, strict);
+    // An intersection's sides each see the other's keys, and `catch` would answer a refusal with its fallback.
+    const isBlind = def.type === 'intersection' || def.type === 'catch';
+    this.missesKeys ||= strict && isBlind;
+    for (const [place, role] of Object.entries(places)) {
+      const isStrict = strict && !isBlind && !(place === 'out' && reshapes(node));
+      const copy = (inner: Zod): Zod => {
+        const made = this.#copy(inner, isStrict, role);
+        return isStrict && place === 'options' && !def.discriminator ? outOnUnknownKeys(made) : made;
+      };
+      const given = def[place] as Zod | Zod[] | undefined;
+      if (given) changes[place] = Array.isArray(given) ? given.map(copy) : copy(given);
+    }
+    if (def.type === 'object' && strict) changes.catchall ??= NO_OTHER_KEYS;
+    // Any other kind of key may fail once and still be taken.
+    if (def.type === 'record' && def.mode !== 'loose' && (def.keyType as Zod)._zod.def.type === 'string')
+      changes.keyType = counted(def.keyType as Zod, 'item');
+    // By descriptors, since a default is a getter that makes a new value each time.
+    const descriptors = { ...Object.getOwnPropertyDescriptors(def), ...Object.getOwnPropertyDescriptors(changes) };
+    const made = new constr(Object.defineProperties({}, descriptors));
+    this.#unsettled.push(made);
+    return made;
+  }
+
+  /** The parts by which a schema can contain itself. They are copied when they are first read. */
+  #lazyParts({ _zod: { def, innerType } }: Zod, strict: boolean): JsonObject {
+    if (def.type === 'lazy')
+      return { getter: () => this.#copy(innerType as Zod, strict, 'field'), _cachedInner: undefined };
+    if (def.type !== 'object') return {};
+    const fields = Object.entries(def.shape as Record<string, Zod>).map(([key, field]) => [
+      key,
+      { get: () => this.#copy(field, strict, 'field'), enumerable: true },
+    ]);
+    return { shape: Object.defineProperties({}, Object.fromEntries(fields)) };
+  }
+}
+
+/** Whether a pipe's second half gets what the author's code made of an object, and so not the caller's keys. */
+function reshapes({ _zod: { def } }: Zod): boolean {
+  const first = def.in as Zod;
+  return takesApart(first) && (def.transform !== undefined || first._zod.def.type === 'pipe');
+}

@@ -1,0 +1,48 @@
+import { MOST_ISSUES } from '../issues.js';
+import { type Payload, running, type Zod } from './node.js';
+
+/** The message of the issue that stands for what was passed over. */
+export const PASSED_OVER = 'There are too many faults to go on.';
+
+/**
+ * Where a node stands. An `item` is one of any number in its container. A `trial` may fail without its parent
+ * failing, as the branch of a union may.
+ */
+export type Role = 'field' | 'item' | 'trial';
+
+/** The faults on the way to the node that is running, and how many counted nodes are above it. */
+let faults = 0;
+let depth = 0;
+
+/**
+ * A node that is passed over once enough faults are known, because zod would keep one for every wrong item. What is
+ * passed over never counts as valid: a field fails itself, and an item's container has failed by the item before.
+ */
+export function counted(node: Zod, role: Role): Zod {
+  return running(node, (payload, context) => {
+    // At depth 0 this is a new parse, or one that goes on after an await.
+    const outer = depth === 0 ? 0 : faults;
+    const before = role === 'trial' ? 0 : outer;
+    if (before > MOST_ISSUES) return role === 'item' ? payload : abort(payload);
+    faults = before;
+    depth++;
+    try {
+      const result = node._zod.run(payload, context);
+      // While a refinement is awaited, the faults so far are on the payload.
+      const known = result instanceof Promise ? payload : result;
+      const isCut = faults > MOST_ISSUES || before + known.issues.length > MOST_ISSUES;
+      faults = isCut ? MOST_ISSUES + 1 : before + known.issues.length;
+      if (!isCut) return result;
+      return result instanceof Promise ? result.then(abort) : abort(result);
+    } finally {
+      depth--;
+      if (role === 'trial') faults = outer;
+    }
+  });
+}
+
+/** No refinement or transform runs after an issue like this, and no intersection takes it back. */
+function abort(payload: Payload): Payload {
+  if (payload.issues.at(-1)?.message !== PASSED_OVER) payload.issues.push({ code: 'custom', message: PASSED_OVER });
+  return payload;
+}
