@@ -114,7 +114,8 @@ describe('the calls of a 2025 client that has vanished', () => {
       const [response] = await once(one, 'response');
       for await (const [text] of on(response, 'data')) if (/^id: /m.test(text)) return /^id: (.+)$/m.exec(text)[1];
     });
-    const [id] = _meta ? await Promise.all(eventIds) : eventIds.map((one) => void one.catch(() => {}));
+    const all = Promise.allSettled(eventIds);
+    const id = _meta && (await all)[0].value;
     await until(() => running.length === count);
     for (const one of sent) one.destroy();
     return id;

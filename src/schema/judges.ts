@@ -5,7 +5,7 @@ import type { Withhold } from '../protocol/sendable.js';
 import { branchesTooMuch } from './branching.js';
 import { type Issue, MOST_ISSUES } from './issues.js';
 import { type Side, someNode } from './json-schema.js';
-import { droppedFromOutput, prune, unknownKeys } from './keys.js';
+import { droppedParts, prune, unknownKeys } from './keys.js';
 import type { Locator } from './locate.js';
 import { Validator } from './validator.js';
 import { vendorOf } from './vendors.js';
@@ -66,7 +66,7 @@ export function standardJudge(schema: StandardSchemaV1, locator: Locator, side: 
     return (given, withhold) => {
       const value = prune(given, locator, { withhold, keepsAll: dropsExtraKeys });
       return andThen(validate(value), (verdict) => {
-        const issues = verdict.issues ?? droppedFromOutput(value, locator, verdict.value);
+        const issues = verdict.issues ?? droppedParts(value, locator, verdict.value);
         return issues.length > 0 ? { issues } : verdict;
       });
     };
@@ -92,7 +92,8 @@ export function standardJudge(schema: StandardSchemaV1, locator: Locator, side: 
 
 function withKnownKeys(given: unknown, verdict: Verdict, locator: Locator): Verdict {
   if (verdict.issues) return verdict;
-  const issues = unknownKeys(given, locator, verdict.value === given ? undefined : verdict.value);
+  const unknown = unknownKeys(given, locator, verdict.value);
+  const issues = unknown.length > 0 ? unknown : droppedParts(given, locator, verdict.value);
   return issues.length > 0 ? { issues } : verdict;
 }
 

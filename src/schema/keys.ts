@@ -2,7 +2,7 @@ import { isObject, type JsonObject, own } from '../protocol/json.js';
 import { closest } from '../protocol/options.js';
 import { asData, isError, membersOf, type Withhold } from '../protocol/sendable.js';
 import { type Issue, listSome, MOST_ISSUES } from './issues.js';
-import { type JsonSchema, PREPROCESSED, type Side, type SubSchema, typesOf } from './json-schema.js';
+import { type JsonSchema, PREPROCESSED, type SubSchema, typesOf } from './json-schema.js';
 import type { Facets, Locator, Nodes } from './locate.js';
 
 /**
@@ -63,64 +63,88 @@ export function allowsKey(locator: Locator, facets: Facets, key: string): boolea
 const isContainer = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date);
 
-/**
- * The first few keys in a value that its schema does not name. With `parsed`, which is what a validator made of the
- * value, also what that dropped: by taking another branch of a union, for being called `constructor`, for coming
- * after the end of a tuple, or by taking an array for an object.
- */
-export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown, side: Side = 'input'): Issue[] {
+/** Calls `visit` for each object and array in a value, with its part of `parsed`, until there are enough issues. */
+function findIssues(
+  value: unknown,
+  locator: Locator,
+  parsed: unknown,
+  visit: (part: object, facets: Facets, kept: unknown, report: (message: string, key?: string) => boolean) => void,
+): Issue[] {
   const issues: Issue[] = [];
   const path: (string | number)[] = [];
+  const isFull = (): boolean => issues.length > MOST_ISSUES;
+
+  function report(message: string, key?: string): boolean {
+    issues.push(
+      key === undefined ? { message, path: [...path] } : { message, path: [...path, key], isAboutKeys: true },
+    );
+    return isFull();
+  }
 
   function walk(part: object, nodes: Nodes, kept: unknown): void {
     const facets = locator.facets(nodes, part);
-    const descend = (key: string | number, child: unknown): void => {
-      if (!isContainer(child)) return;
+    // A library has judged the keys that a preprocess left, which need not be those that came.
+    if (facets.length === 0 || (parsed !== undefined && facets.some((facet) => facet[PREPROCESSED]))) return;
+    visit(part, facets, kept, report);
+    const descend = (key: string | number): void => {
+      const child = (part as JsonObject)[key];
+      if (!isContainer(child) || isFull()) return;
       path.push(key);
       walk(child, locator.children(facets, key), isContainer(kept) ? (kept as JsonObject)[key] : undefined);
       path.pop();
     };
-    // The library has judged the keys that a preprocess left, which need not be those that came.
-    if (facets.length === 0 || (parsed !== undefined && facets.some((facet) => facet[PREPROCESSED]))) return;
-    if (Array.isArray(part)) {
-      if (isObject(kept) && locator.facets(nodes, kept).some(({ type }) => type === 'object'))
-        issues.push({ message: 'Wrong type.', path: [...path] });
-      else if (Array.isArray(kept) && kept.length < part.length && facets.some((facet) => facet.prefixItems))
-        issues.push({ message: `Takes only ${kept.length} items.`, path: [...path] });
-      for (let index = 0; index < part.length && issues.length <= MOST_ISSUES; index++) descend(index, part[index]);
-      return;
-    }
-    for (const key in part) {
-      if (issues.length > MOST_ISSUES) return;
-      const member = (part as JsonObject)[key];
-      if (!allowsKey(locator, facets, key)) {
-        if (side === 'input') report(key, `Unknown field. ${suggest(key, facets)}`);
-      } else if (member !== undefined && isObject(kept) && !Object.hasOwn(kept, key) && mayBeDropped(key, facets))
-        report(key, key in Object.prototype ? 'A key cannot have this name.' : EARLIER_BRANCH);
-      else descend(key, member);
-    }
-  }
-
-  function report(key: string, message: string): void {
-    issues.push({ message, path: [...path, key], isAboutKeys: true });
+    if (Array.isArray(part)) for (let index = 0; index < part.length; index++) descend(index);
+    else for (const key in part) descend(key);
   }
 
   if (isContainer(value)) walk(value, locator.start, parsed);
   return issues;
 }
 
+/** The first few keys in a value that its schema does not name. `parsed` is given if a library has passed the value. */
+export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown): Issue[] {
+  return findIssues(value, locator, parsed, (part, facets, _, report) => {
+    const known = !Array.isArray(part) && namesOf(facets);
+    if (!known) return;
+    for (const key in part) {
+      if (known.has(key) || allowsKey(locator, facets, key)) continue;
+      if (report(`Unknown field. ${suggest(key, facets)}`, key)) return;
+    }
+  });
+}
+
 const EARLIER_BRANCH = 'This field would be lost, because the schema takes a form that lacks it first.';
 
-/** What a library has dropped from an output, although the schema names it. */
-export function droppedFromOutput(value: unknown, locator: Locator, parsed: unknown): Issue[] {
-  return value === parsed ? [] : unknownKeys(value, locator, parsed, 'output');
+/**
+ * What a library has dropped from a value although the schema has a place for it: by taking another branch of a union,
+ * for being called `constructor`, for coming after the end of a tuple, or by taking an array for an object. Any other
+ * key that is gone was taken by the schema's own transform.
+ */
+export function droppedParts(value: unknown, locator: Locator, parsed: unknown): Issue[] {
+  if (value === parsed) return [];
+  const { possible } = locator;
+  return findIssues(value, possible, parsed, (part, facets, kept, report) => {
+    if (Array.isArray(part)) {
+      if (isObject(kept) && facets.some((facet) => mayBeObject(facet, possible))) report('Wrong type.');
+      else if (Array.isArray(kept) && kept.length < part.length && facets.some((facet) => facet.prefixItems))
+        report(`Takes only ${kept.length} items.`);
+      return;
+    }
+    if (!isObject(kept)) return;
+    const hasUnion = facets.some(({ anyOf, oneOf }) => anyOf ?? oneOf);
+    for (const key in part) {
+      if (Object.hasOwn(kept, key) || (part as JsonObject)[key] === undefined) continue;
+      const isReserved = key in Object.prototype || key === 'prototype';
+      if (!(isReserved || (hasUnion && facets.some((facet) => lacks(facet, key))))) continue;
+      // An output may lose what no branch that fits it names.
+      if (locator.purpose === 'output' && !allowsKey(locator, locator.facets(facets.slice(0, 1), part), key)) continue;
+      if (report(isReserved ? 'A key cannot have this name.' : EARLIER_BRANCH, key)) return;
+    }
+  });
 }
 
-/** Any other key that is gone was taken by the schema's own transform. */
-function mayBeDropped(key: string, facets: Facets): boolean {
-  if (key in Object.prototype || key === 'prototype') return true;
-  return facets.some(({ anyOf, oneOf }) => anyOf ?? oneOf) && facets.some((facet) => lacks(facet, key));
-}
+const mayBeObject = (facet: JsonSchema, locator: Locator): boolean =>
+  locator.facets([facet], {}).some(({ type }) => type === 'object');
 
 const lacks = ({ properties }: JsonSchema, key: string): boolean =>
   properties !== undefined && own(properties, key) === undefined;

@@ -1,6 +1,9 @@
 import { isObject, type JsonObject, own } from '../protocol/json.js';
 import type { JsonSchema, Side, SubSchema } from './json-schema.js';
 
+/** What branches are chosen for. With `possible`, every branch is kept that a library might take. */
+export type Purpose = Side | 'possible';
+
 type Parts = readonly JsonSchema[];
 
 const names = (parts: Parts, key: string): boolean =>
@@ -18,7 +21,7 @@ const isTag = (field: SubSchema): boolean => isObject(field) && ('const' in fiel
 export function likeliest<Branch extends { parts: Parts }>(
   branches: Branch[],
   value: JsonObject,
-  side: Side,
+  purpose: Purpose,
   admits: (node: SubSchema, value: unknown) => boolean,
 ): Branch[] {
   let keys: string[] | undefined;
@@ -40,9 +43,10 @@ export function likeliest<Branch extends { parts: Parts }>(
     return isOpen(parts) || keys.every((key) => names(parts, key));
   };
   // An input's types can be repaired, and an output's keys can be dropped.
-  const finer = [hasRequired, ...(side === 'input' ? [takesKeys, hasTypes] : [hasTypes, takesKeys])];
+  const finer = [hasRequired, ...(purpose === 'input' ? [takesKeys, hasTypes] : [hasTypes, takesKeys])];
   // With a tag that no branch has, any of them may be meant.
   const tagged = branches.filter(({ parts }) => hasTags(parts));
+  if (purpose === 'possible') return tagged.length > 0 ? tagged : branches;
   const tests = tagged.length > 0 ? finer : [(parts: Parts) => parts.some(sharesKey)];
   return tests.reduce(
     (left, test) => {

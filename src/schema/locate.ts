@@ -1,6 +1,6 @@
 import { isObject, own } from '../protocol/json.js';
-import { branchesOf, DATE, type JsonSchema, resolveRef, type Side, type SubSchema, typesOf } from './json-schema.js';
-import { likeliest } from './likeliest.js';
+import { branchesOf, DATE, type JsonSchema, resolveRef, type SubSchema, typesOf } from './json-schema.js';
+import { likeliest, type Purpose } from './likeliest.js';
 
 export function hasType(value: unknown, type: string): boolean {
   if (typeof value === 'bigint') return type === 'integer' || type === 'number';
@@ -33,12 +33,19 @@ export class Locator {
   readonly #rivals = new WeakMap<Facets, Set<JsonSchema>>();
   readonly #unions = new WeakMap<Nodes, JsonSchema>();
   readonly #parts = new Map<JsonSchema, Nodes>();
+  #possible: Locator | undefined;
 
   constructor(
     readonly root: JsonSchema,
-    readonly side: Side = 'input',
+    readonly purpose: Purpose = 'input',
   ) {
     this.start = [root];
+  }
+
+  /** The same schema, with every branch of a union that a library might take. */
+  get possible(): Locator {
+    this.#possible ??= new Locator(this.root, 'possible');
+    return this.#possible;
   }
 
   /** Whether a value of this kind can be valid for the node. */
@@ -58,7 +65,7 @@ export class Locator {
     const typed = branches.filter((branch) => this.admits(branch, value));
     if (typed.length < 2 || !isObject(value)) return typed;
     const opened = typed.map((branch) => ({ branch, parts: this.#opened(branch) }));
-    return likeliest(opened, value, this.side, (node, part) => this.admits(node, part)).map(({ branch }) => branch);
+    return likeliest(opened, value, this.purpose, (node, part) => this.admits(node, part)).map(({ branch }) => branch);
   }
 
   /** Of a union, these are the branches that fit the value, or all if none does. */
