@@ -19,8 +19,14 @@ export function weigh(value: unknown, levels: number = LIMITS.depth): number {
   if (typeof value !== 'object' || value === null) return VALUE_BYTES;
   if (levels === 0) return Number.POSITIVE_INFINITY;
   let bytes = CONTAINER_BYTES;
-  if (Array.isArray(value)) for (const item of value) bytes += weigh(item, levels - 1);
-  else for (const key in value) bytes += weigh((value as JsonObject)[key], levels - 1);
+  // Most values are no objects, and a call for each would double the time.
+  if (Array.isArray(value))
+    for (const item of value) bytes += typeof item === 'object' ? weigh(item, levels - 1) : VALUE_BYTES;
+  else
+    for (const key in value) {
+      const member = (value as JsonObject)[key];
+      bytes += typeof member === 'object' ? weigh(member, levels - 1) : VALUE_BYTES;
+    }
   return bytes;
 }
 

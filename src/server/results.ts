@@ -25,7 +25,10 @@ export function errorResult(text: string): ToolResult {
 
 /** Turns whatever a handler returned into a result. A value that `isDerived` from a result may have further keys. */
 export function toToolResult(value: unknown, withhold?: Withhold, isDerived = false): ToolResult {
-  if (typeof value === 'string') return completeForHosts({ content: [{ type: 'text', text: value }] });
+  if (typeof value === 'string') {
+    const content: ContentBlock[] = [{ type: 'text', text: value }];
+    return isJsonButNoObject(value) ? { content, structuredContent: { result: value } } : { content };
+  }
   if (value === undefined) return { content: [] };
   const explicit = explicitResult(value, withhold, isDerived);
   return explicit ? completeForHosts(explicit) : dataResult(toJson(value, 'result', withhold), false);

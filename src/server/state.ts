@@ -132,11 +132,8 @@ export function stateOf(call: Call): State {
   return {
     async get(name) {
       const key = keyOf(name);
-      const get = async (): Promise<string | undefined> => {
-        if (!changing.has(name)) await writes.of(name);
-        return storage.get(key);
-      };
-      return decode(await readingOf(name).read(get));
+      const get = (): Promise<string | undefined> => storage.get(key);
+      return decode(await readingOf(name).read(changing.has(name) ? get : () => writes.read(name, get)));
     },
     set,
     delete: (name) => set(name, undefined),

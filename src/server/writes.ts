@@ -50,9 +50,9 @@ export class Writes {
     return write;
   }
 
-  /** The writes to a key that a read has to wait for. */
-  of(key: string): Promise<unknown> | undefined {
-    return this.#turns.last(key);
+  /** Reads a key after the writes to it that came before. */
+  read<T>(key: string, read: () => Promise<T>): Promise<T> {
+    return this.#pending.size > 0 ? this.#turns.run(key, read) : read();
   }
 
   /** Waits for all, and throws the failure of any that nobody awaited. */
