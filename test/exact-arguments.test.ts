@@ -260,6 +260,15 @@ test('a pipe refuses unknown keys, unless a transform has made the object', asyn
   });
 });
 
+test('an unknown key stops a pipe before its transform, whatever comes after', async () => {
+  let runs = 0;
+  const input = z.object({ a: short.transform(({ id }) => id + runs++).pipe(z.union([z.string(), z.int()])) });
+  expect([await received(input, { a: { id: 1, dry: true } }), runs]).toEqual([
+    expect.stringContaining('a.dry: Unknown'),
+    0,
+  ]);
+});
+
 test('the keys of a record by number are not rounded or merged', async () => {
   const input = z.object({ all: z.record(z.number(), z.string()) });
   for (const all of [{ '1234567890123456789': 'a' }, { '01': 'a', 1: 'b' }])

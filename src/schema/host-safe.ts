@@ -24,7 +24,8 @@ export function hostSafe(root: JsonSchema): JsonSchema {
 
   function rewrite(source: JsonSchema, open: readonly string[]): JsonSchema {
     budget--;
-    const { $schema, $defs, [DATE]: _, [BIGINT]: _1, [FORGIVING]: _2, [PREPROCESSED]: _3, ...rest } = source;
+    // Older versions of zod write `id`, which clients' validators refuse.
+    const { $schema, $defs, id, [DATE]: _, [BIGINT]: _1, [FORGIVING]: _2, [PREPROCESSED]: _3, ...rest } = source;
     const node = mapChildren(rest, (child) => rewrite(child, open));
     const { $ref, ...siblings } = node;
     const target = $ref === undefined ? undefined : resolveRef($ref, root);

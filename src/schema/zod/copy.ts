@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../protocol/json.js';
 import type { Side } from '../json-schema.js';
 import { counted, type Role } from './counting.js';
-import { guard, NO_OTHER_KEYS, outOnUnknownKeys } from './guards.js';
+import { guard, NO_OTHER_KEYS, stoppingAtUnknownKeys } from './guards.js';
 import { BRANCHING, takesApart, type Zod } from './node.js';
 
 const WRAPPERS = ['optional', 'nullable', 'default', 'prefault', 'readonly', 'nonoptional'];
@@ -59,7 +59,8 @@ export class ZodCopy {
       const isStrict = strict && !isBlind && !(place === 'out' && reshapes(node));
       const copy = (inner: Zod): Zod => {
         const made = this.#copy(inner, isStrict, role);
-        return isStrict && place === 'options' && !def.discriminator ? outOnUnknownKeys(made) : made;
+        const goesOn = place === 'in' || (place === 'options' && !def.discriminator);
+        return isStrict && goesOn && takesApart(inner) ? stoppingAtUnknownKeys(made) : made;
       };
       const given = def[place] as Zod | Zod[] | undefined;
       if (given) changes[place] = Array.isArray(given) ? given.map(copy) : copy(given);

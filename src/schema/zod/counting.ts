@@ -42,7 +42,7 @@ export function counted(node: Zod, role: Role): Zod {
 }
 
 /** No refinement or transform runs after an issue like this, and no intersection takes it back. */
-function abort(payload: Payload): Payload {
+export function abort(payload: Payload): Payload {
   if (payload.issues.at(-1)?.message !== PASSED_OVER) payload.issues.push({ code: 'custom', message: PASSED_OVER });
   return payload;
 }

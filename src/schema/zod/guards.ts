@@ -2,6 +2,7 @@ import { isObject } from '../../protocol/json.js';
 import { isExact } from '../../protocol/numbers.js';
 import { asData, isError } from '../../protocol/sendable.js';
 import type { Side } from '../json-schema.js';
+import { abort } from './counting.js';
 import { type Payload, running, takesApart, type Zod } from './node.js';
 
 /** What zod takes for `z.never()`, as the other keys of an object. */
@@ -123,14 +124,15 @@ function keepingMost(node: Zod, options: Zod[]): Zod {
   });
 }
 
-/** A branch that lacks a key is out. Otherwise zod would give its complaint, and not that of the branch which has it. */
-export function outOnUnknownKeys(branch: Zod): Zod {
-  const settle = (result: Payload): Payload => {
-    for (const issue of result.issues) if (issue.code === 'unrecognized_keys') issue.continue = false;
-    return result;
-  };
-  return running(branch, (payload, context) => {
-    const result = branch._zod.run(payload, context);
+/**
+ * zod goes on after an unknown key. A union would then give that branch's complaint, and not that of the branch which
+ * has the key. A pipe would run its transform, and can lose the complaint.
+ */
+export function stoppingAtUnknownKeys(node: Zod): Zod {
+  const settle = (result: Payload): Payload =>
+    result.issues.some(({ code }) => code === 'unrecognized_keys') ? abort(result) : result;
+  return running(node, (payload, context) => {
+    const result = node._zod.run(payload, context);
     return result instanceof Promise ? result.then(settle) : settle(result);
   });
 }
