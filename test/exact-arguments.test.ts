@@ -323,3 +323,66 @@ test('a key that is there twice, with a long number under the first, harms nothi
       `{"a":${later}}`,
     );
 });
+
+const dry = z.object({ dry_run: z.boolean().optional() });
+
+test.each([
+  ['an intersection behind a preprocess', z.preprocess((value) => value, dry.and(z.object({})))],
+  ['a preprocess in an intersection', z.preprocess((value) => value, dry).and(z.object({}))],
+  ['a preprocess with a fallback', z.preprocess((value) => value, dry).catch({})],
+  [
+    'JSON in a string',
+    z
+      .string()
+      .transform((text) => JSON.parse(text))
+      .pipe(dry.and(z.object({}))),
+    JSON.stringify,
+  ],
+  [
+    'a transformed record',
+    z
+      .record(z.string(), z.unknown())
+      .transform((value) => value)
+      .pipe(dry),
+  ],
+])('an unknown key is refused under %s', async (_, a, write = (value) => value) => {
+  expect(await received(z.object({ a }), { a: write({ dry_run: true }) })).toEqual({ a: { dry_run: true } });
+  expect(await received(z.object({ a }), { a: write({ dryRun: true }) })).toContain('dryRun');
+});
+
+test('what a transform or a default makes of valid arguments is not taken for a loss', async () => {
+  const renamed = v.pipe(
+    v.object({ id: v.number(), org: v.string() }),
+    v.transform(({ id, org }) => ({ name: `${id}`, org })),
+  );
+  const point = v.pipe(
+    v.tuple([v.number(), v.number()]),
+    v.transform(([x, y]) => ({ x, y })),
+  );
+  const valibot = v.object({
+    who: v.union([renamed, v.object({ name: v.string(), org: v.string() })]),
+    at: v.union([point, v.object({ x: v.number(), y: v.number() })]),
+  });
+  expect(await received(toStandardJsonSchema(valibot), { who: { id: 1, org: 'a' }, at: [1, 2] })).toEqual({
+    who: { name: '1', org: 'a' },
+    at: { x: 1, y: 2 },
+  });
+  const zod = z.object({
+    who: z.union([short, z.object({ email: z.string() })]).transform(() => 'found'),
+    first: short.extend({ page: z.int().default(1) }).pipe(short),
+    other: z.int().catch(1),
+  });
+  expect(await received(zod, { who: { id: 1 }, first: { id: 2 } })).toEqual({
+    who: 'found',
+    first: { id: 2 },
+    other: 1,
+  });
+});
+
+test('a record beside many fields takes its own keys, and two keys never become one', async () => {
+  const [fields, given] = [z.int(), 1].map((one) => Object.fromEntries([...'abcdefghijklmn'].map((key) => [key, one])));
+  const input = z.object(fields).and(z.record(z.string().regex(/^x_/), z.int()));
+  expect(await received(input, { ...given, x_1: 1 })).toEqual({ ...given, x_1: 1 });
+  const lower = z.object({ all: z.record(z.string().toLowerCase(), z.int()) });
+  expect(await received(lower, { all: { A: 1, a: 2 } })).toContain('would become the same');
+});

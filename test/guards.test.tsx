@@ -201,7 +201,7 @@ describe('the JSON log', () => {
     await raw.request('tools/call', { name: 'show_page', arguments: { path: '/' } });
     await fetch(new URL('/apps/a/', url));
     await raw.request('tools/call', { name: 'data' });
-    expect(logged()).toEqual(['show_page tool_error', 'a error', 'data error']);
+    expect(logged()).toEqual(['show_page tool_error', 'a error', 'data refused']);
   });
 });
 

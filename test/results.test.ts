@@ -201,6 +201,7 @@ class Order extends Priced {
     return 'A1';
   }
   describe() {}
+  clear = () => {};
 }
 
 test("a class's getters are sent, and its private fields and methods are not", async () => {
@@ -225,6 +226,20 @@ test('a union in an output keeps every key that one of its branches has, or fail
   const under = (...all) => returning(value, { output: toStandardJsonSchema(v.object({ one: v.union(all) })) });
   expect((await under(short, long)).text).toContain('one.name: This field would be lost');
   expect((await under(long, short)).structuredContent).toEqual(sent.structuredContent);
+});
+
+test("the branch that keeps most still passes the union's own checks, and defaults do not count", async () => {
+  const [pin, both] = [z.object({ pin: z.string() }), z.object({ pin: z.string(), n: z.int() })];
+  const sent = async (output) => (await returning({ pin: '1234', n: 1 }, { output })).structuredContent;
+  expect(await sent(z.union([pin, both]).overwrite((value) => ({ ...value, pin: '***' })))).toEqual({
+    pin: '***',
+    n: 1,
+  });
+  expect(await sent(z.union([both, pin.extend({ a: z.int().default(0), b: z.int().default(0) })]))).toEqual({
+    pin: '1234',
+    n: 1,
+  });
+  expect(await sent(z.union([pin, both.refine(async () => true)]))).toEqual({ pin: '1234', n: 1 });
 });
 
 test('a loose output reads an instance as it would be sent', async () => {

@@ -1,4 +1,5 @@
 // One caller takes all that it can, and one message is as awkward as it can be. The heap is capped at 512 MB.
+import { once } from 'node:events';
 import { request } from 'node:http';
 import { bearer } from 'tsugite/auth';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -232,4 +233,35 @@ test('for a host without tasks, a call that could get no handle is refused befor
     for (const finish of running.splice(0)) finish();
     await Promise.all(replies);
   }
+});
+
+test('a call that asks to become a task after it has ended keeps no place', async () => {
+  const server = newServer({ limits: { runningTasks: 1 } });
+  let start: () => Promise<void>;
+  server.tool('late', { task: { start: 'manual' } }, (_, { startTask }) => {
+    start = startTask;
+  });
+  server.tool('job', { task: true }, () => 'done');
+  const raw = await rawClient(await listening(server), OLD);
+  await raw.request('tools/call', { name: 'late' });
+  await expect(start()).rejects.toThrow('after it has ended');
+  expect(textOf(await raw.request('tools/call', { name: 'job' }))).toBe('done');
+});
+
+test('a caller who reads no replies is refused, and the server lives', async () => {
+  const url = await urlOf(start(process.execPath, [...CAPPED, 'http']));
+  const headers = { authorization: 'Bearer hog', 'content-type': 'application/json' };
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'large' } });
+  const unread = [];
+  const ask = async () => {
+    const [response] = await once(request(url, { method: 'POST', headers, agent: false }).end(body), 'response');
+    unread.push(response.on('error', () => {}));
+    return response.statusCode;
+  };
+  while (unread.length < 60 && (await ask()) === 200);
+  expect(unread.length).toBe(16);
+  const other = await rawClient(url, MODERN, {}, withToken('other'));
+  expect(textOf(await other.request('tools/call', { name: 'large' }))).toHaveLength(9e6);
+  for (const response of unread) response.destroy();
+  await until(async () => (await ask()) === 200);
 });

@@ -139,3 +139,28 @@ test('a timeout answers while an update hangs', async () => {
   const { text } = await callOnce({ timeoutMs: 20 }, (_, { state }) => state.update('k', () => new Promise(() => {})));
   expect(text).toContain('was stopped');
 });
+
+test.each([
+  ['an update that was under way', (state) => state.update('cart', (old = []) => sleep(20, [...old, 'a']))],
+  [
+    'a set that read a moment earlier',
+    async (state) => state.set('cart', await sleep(20, [...((await state.get('cart')) ?? []), 'a'])),
+  ],
+])('a set from an earlier get does not overwrite %s in the same call', async (_, first) => {
+  const { cart, results } = await race(
+    async (state) => {
+      const writing = first(state);
+      const old = (await sleep(5).then(() => state.get('cart'))) ?? [];
+      await writing;
+      await state.set('cart', [...old, 'b']);
+    },
+    ['x'],
+  );
+  expect([cart, results[0].isError]).toEqual([['a'], true]);
+});
+
+test('a set inside an update of the same key is an error, and no deadlock', async () => {
+  stderrLines();
+  const { results } = await race((state) => state.update('cart', () => state.set('cart', 1).then(() => 2)), ['x']);
+  expect(results[0].text).toContain('was set while');
+});

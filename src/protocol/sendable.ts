@@ -29,7 +29,9 @@ export function toJson(value: unknown, root: string, withhold?: Withhold): unkno
       ({ holder, key }) => !Array.isArray(holder) && key in holder && !Object.hasOwn(holder, key),
     );
     const advice = instance ? ` Getters are sent too. To leave out "${instance.key}", give its class a toJSON().` : '';
-    throw new ToolError(`${formatPath([root, ...path])} is ${what}, which JSON cannot carry.${advice}`);
+    throw new ToolError(
+      `${formatPath([root, ...path])} is ${what}, which JSON cannot carry.${advice}${root === 'result' ? ' The call itself has run.' : ''}`,
+    );
   }
 }
 
@@ -42,7 +44,8 @@ export function isError(value: unknown): value is Error {
 export function membersOf(value: object): JsonObject {
   let from: object | null = Object.getPrototypeOf(value);
   if (from === Object.prototype) return value as JsonObject;
-  const keys = new Set(Object.keys(value));
+  // A function that an instance holds is a method that was written as an arrow.
+  const keys = new Set(Object.keys(value).filter((key) => !from || typeof (value as JsonObject)[key] !== 'function'));
   // The last link is some realm's Object.prototype.
   for (; from && Object.getPrototypeOf(from); from = Object.getPrototypeOf(from))
     for (const key of dataKeysOf(from)) keys.add(key);

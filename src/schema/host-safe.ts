@@ -6,7 +6,6 @@ import {
   FORGIVING,
   type JsonSchema,
   mapChildren,
-  PREPROCESSED,
   resolveRef,
   typesOf,
 } from './json-schema.js';
@@ -25,7 +24,7 @@ export function hostSafe(root: JsonSchema): JsonSchema {
   function rewrite(source: JsonSchema, open: readonly string[]): JsonSchema {
     budget--;
     // Older versions of zod write `id`, which clients' validators refuse.
-    const { $schema, $defs, id, [DATE]: _, [BIGINT]: _1, [FORGIVING]: _2, [PREPROCESSED]: _3, ...rest } = source;
+    const { $schema, $defs, id, [DATE]: _, [BIGINT]: _1, [FORGIVING]: _2, ...rest } = source;
     const node = mapChildren(rest, (child) => rewrite(child, open));
     const { $ref, ...siblings } = node;
     const target = $ref === undefined ? undefined : resolveRef($ref, root);

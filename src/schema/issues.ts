@@ -55,7 +55,7 @@ export function listSome(texts: readonly string[]): string {
 export function expectation(node: JsonSchema): string[] {
   const choices = node.anyOf || node.oneOf ? [] : choicesOf(node);
   if (choices.length > 0) return [`${choices.length > 1 ? 'one of ' : ''}${listSome(choices.map(show))}`];
-  if (node[BIGINT]) return ['a whole number as a string of digits'];
+  if (node[BIGINT] && node.type === 'string') return ['a whole number as a string of digits'];
   return typesOf(node).map((type) => {
     if (type === 'null') return type;
     const words = [`${/^[aio]/.test(type) ? 'an' : 'a'} ${type}`, ...(DETAILS[type]?.(node) ?? [])];

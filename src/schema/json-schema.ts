@@ -26,14 +26,11 @@ export type Side = 'input' | 'output';
 /** Marks a converted node whose validator wants a `Date`. It is never listed. */
 export const DATE = 'x-tsugite-date';
 
-/** The same for a `bigint`. */
+/** The same for a `bigint`. On an integer, it takes one where a number would not do. */
 export const BIGINT = 'x-tsugite-bigint';
 
 /** Marks a node that answers a wrong value with a fallback, so that no failure would bring on a repair. */
 export const FORGIVING = 'x-tsugite-forgiving';
-
-/** Marks a node whose value the author's code changes before it is validated. */
-export const PREPROCESSED = 'x-tsugite-preprocessed';
 
 const HOLD_SCHEMAS = new Set([
   ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],

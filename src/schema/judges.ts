@@ -5,7 +5,7 @@ import type { Withhold } from '../protocol/sendable.js';
 import { branchesTooMuch } from './branching.js';
 import { type Issue, MOST_ISSUES } from './issues.js';
 import { type Side, someNode } from './json-schema.js';
-import { droppedParts, prune, unknownKeys } from './keys.js';
+import { droppedParts, lostKeys, prune } from './keys.js';
 import type { Locator } from './locate.js';
 import { Validator } from './validator.js';
 import { vendorOf } from './vendors.js';
@@ -30,9 +30,9 @@ export function plainJudge(locator: Locator, side: Side): Judge {
   };
 }
 
-export function zodJudge(schema: StandardSchemaV1, locator: Locator, side: Side): Judge {
+export function zodJudge(schema: StandardSchemaV1, _: Locator, side: Side): Judge {
   const { def, constr } = (schema as unknown as Zod)._zod;
-  const { root, missesKeys } = new ZodCopy(schema as unknown as Zod, side);
+  const { root } = new ZodCopy(schema as unknown as Zod, side);
   // A schema of zod's own making, which turns a run into a verdict.
   const entry = new constr(def);
   let current: Withhold | undefined;
@@ -41,15 +41,13 @@ export function zodJudge(schema: StandardSchemaV1, locator: Locator, side: Side)
     return root._zod.run(payload, context);
   };
   const { validate } = (entry as unknown as StandardSchemaV1)['~standard'];
-  const settle = (verdict: Verdict, value: unknown): Verdict => {
-    if (verdict.issues) return { issues: readableIssues(verdict.issues as never) };
-    return missesKeys ? withKnownKeys(value, verdict, locator) : verdict;
-  };
+  const settle = (verdict: Verdict): Verdict =>
+    verdict.issues ? { issues: readableIssues(verdict.issues as never) } : verdict;
   return (value, withhold) => {
     current = withhold;
     const verdict = validate(value);
     current = undefined;
-    return verdict instanceof Promise ? verdict.then((settled) => settle(settled, value)) : settle(verdict, value);
+    return verdict instanceof Promise ? verdict.then(settle) : settle(verdict);
   };
 }
 
@@ -92,8 +90,7 @@ export function standardJudge(schema: StandardSchemaV1, locator: Locator, side: 
 
 function withKnownKeys(given: unknown, verdict: Verdict, locator: Locator): Verdict {
   if (verdict.issues) return verdict;
-  const unknown = unknownKeys(given, locator, verdict.value);
-  const issues = unknown.length > 0 ? unknown : droppedParts(given, locator, verdict.value);
+  const issues = lostKeys(given, locator, verdict.value);
   return issues.length > 0 ? { issues } : verdict;
 }
 

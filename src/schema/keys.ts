@@ -2,7 +2,7 @@ import { isObject, type JsonObject, own } from '../protocol/json.js';
 import { closest } from '../protocol/options.js';
 import { asData, isError, membersOf, type Withhold } from '../protocol/sendable.js';
 import { type Issue, listSome, MOST_ISSUES } from './issues.js';
-import { type JsonSchema, PREPROCESSED, type SubSchema, typesOf } from './json-schema.js';
+import { type JsonSchema, type SubSchema, typesOf } from './json-schema.js';
 import type { Facets, Locator, Nodes } from './locate.js';
 
 /**
@@ -83,8 +83,7 @@ function findIssues(
 
   function walk(part: object, nodes: Nodes, kept: unknown): void {
     const facets = locator.facets(nodes, part);
-    // A library has judged the keys that a preprocess left, which need not be those that came.
-    if (facets.length === 0 || (parsed !== undefined && facets.some((facet) => facet[PREPROCESSED]))) return;
+    if (facets.length === 0) return;
     visit(part, facets, kept, report);
     const descend = (key: string | number): void => {
       const child = (part as JsonObject)[key];
@@ -101,9 +100,9 @@ function findIssues(
   return issues;
 }
 
-/** The first few keys in a value that its schema does not name. `parsed` is given if a library has passed the value. */
-export function unknownKeys(value: unknown, locator: Locator, parsed?: unknown): Issue[] {
-  return findIssues(value, locator, parsed, (part, facets, _, report) => {
+/** The first few keys in a value that its schema does not name. */
+export function unknownKeys(value: unknown, locator: Locator): Issue[] {
+  return findIssues(value, locator, undefined, (part, facets, _, report) => {
     const known = !Array.isArray(part) && namesOf(facets);
     if (!known) return;
     for (const key in part) {
@@ -124,6 +123,7 @@ export function droppedParts(value: unknown, locator: Locator, parsed: unknown):
   if (value === parsed) return [];
   const { possible } = locator;
   return findIssues(value, possible, parsed, (part, facets, kept, report) => {
+    if (isObject(kept) && isReshaped(part, kept, facets, possible)) return;
     if (Array.isArray(part)) {
       if (isObject(kept) && facets.some((facet) => mayBeObject(facet, possible))) report('Wrong type.');
       else if (Array.isArray(kept) && kept.length < part.length && facets.some((facet) => facet.prefixItems))
@@ -141,6 +141,19 @@ export function droppedParts(value: unknown, locator: Locator, parsed: unknown):
       if (report(isReserved ? 'A key cannot have this name.' : EARLIER_BRANCH, key)) return;
     }
   });
+}
+
+/** Whether a transform has made an object, which shows in a key that is neither given nor a default. */
+function isReshaped(part: object, kept: JsonObject, facets: Facets, locator: Locator): boolean {
+  const hasDefault = (key: string): boolean =>
+    locator.facets(locator.children(locator.facets(facets, kept), key), undefined).some((one) => 'default' in one);
+  return Object.keys(kept).some((key) => !(key in part) && kept[key] !== undefined && !hasDefault(key));
+}
+
+/** What is wrong with a value that a validator has passed, and made `parsed` of. */
+export function lostKeys(value: unknown, locator: Locator, parsed: unknown): Issue[] {
+  const unknown = unknownKeys(value, locator);
+  return unknown.length > 0 ? unknown : droppedParts(value, locator, parsed);
 }
 
 const mayBeObject = (facet: JsonSchema, locator: Locator): boolean =>

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, nestsTooDeep } from '../protocol/json.js';
 import { firstRounded } from '../protocol/numbers.js';
 import { BIGINT, DATE, type JsonSchema } from './json-schema.js';
+import { allowsKey, withoutHostKeys } from './keys.js';
 import type { Facets, Locator, Nodes } from './locate.js';
 
 /**
@@ -11,6 +12,14 @@ import type { Facets, Locator, Nodes } from './locate.js';
 export function repair(given: unknown, locator: Locator, nodes: Nodes = locator.start): unknown {
   misreadings = 0;
   return mend(given, locator, nodes);
+}
+
+/** The same for a call's arguments, which also lose the keys that their host added. */
+export function repairArguments(given: unknown, locator: Locator): unknown {
+  const value = repair(given, locator);
+  if (!isObject(value)) return value;
+  const facets = locator.facets(locator.start, value);
+  return withoutHostKeys(value, (key) => allowsKey(locator, facets, key));
 }
 
 /** A failed parse costs more than a whole call. After this many, the value is past saving. */
@@ -78,7 +87,7 @@ function isOptional(key: string, facets: Facets): boolean {
 /** Longer digits are no id, and reading them takes more than linear time. */
 const INTEGER = /^-?(?:0|[1-9]\d{0,999})$/;
 
-const isWide = ({ format }: JsonSchema): boolean => format === 'int64' || format === 'uint64';
+const isWide = (node: JsonSchema): unknown => node.format === 'int64' || node.format === 'uint64' || node[BIGINT];
 
 function repairString(text: string, locator: Locator, nodes: Nodes): unknown {
   if (nodes.some((node) => locator.admits(node, text))) {

@@ -8,10 +8,10 @@ import { describesObject, flattenRoot, hostSafe } from './host-safe.js';
 import { describeIssues, type Issue } from './issues.js';
 import { FORGIVING, type JsonSchema, type Side, someNode } from './json-schema.js';
 import { type Judge, plainJudge, standardJudge, type Verdict, zodJudge } from './judges.js';
-import { allowsKey, unknownKeys, withoutHostKeys } from './keys.js';
+import { unknownKeys } from './keys.js';
 import { Locator } from './locate.js';
 import { portable } from './portable.js';
-import { repair } from './repair.js';
+import { repair, repairArguments } from './repair.js';
 import { convertStandard, OUR_VENDOR } from './vendors.js';
 
 /** A Standard Schema that can give its JSON Schema (zod 4, ArkType), or a plain JSON Schema. */
@@ -106,13 +106,6 @@ export class CompiledSchema {
       return { repaired, issues, lines: describeIssues(issues, repaired, locator, isInput) };
     });
   }
-}
-
-function repairArguments(given: unknown, locator: Locator): unknown {
-  const value = repair(given, locator);
-  if (!isObject(value)) return value;
-  const facets = locator.facets(locator.start, value);
-  return withoutHostKeys(value, (key) => allowsKey(locator, facets, key));
 }
 
 /** Puts unknown keys first, as they often explain the rest, and in our words, which name the key that was meant. */

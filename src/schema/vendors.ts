@@ -1,7 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { andThen, type Eventually } from '../protocol/eventually.js';
 import type { Issue } from './issues.js';
-import { BIGINT, DATE, eachNode, FORGIVING, type JsonSchema, PREPROCESSED } from './json-schema.js';
+import { BIGINT, DATE, eachNode, FORGIVING, type JsonSchema, type Side } from './json-schema.js';
 
 /** Marks a node that JSON cannot express, with the kind of value. Finding it later gives the field's name. */
 const UNUSABLE = 'x-tsugite-unusable';
@@ -31,7 +31,7 @@ interface Vendor {
 }
 
 interface ZodVisit {
-  zodSchema: { _zod: { def: { type: string; values?: unknown[]; in?: ZodVisit['zodSchema'] } } };
+  zodSchema: { _zod: { def: { type: string; values?: unknown[] } } };
   jsonSchema: JsonSchema;
 }
 
@@ -55,14 +55,13 @@ const VENDORS: Record<string, Vendor> = {
     libraryOptions: {
       unrepresentable: 'any',
       override({ zodSchema, jsonSchema }: ZodVisit): void {
-        const { type, values, in: first } = zodSchema._zod.def;
+        const { type, values } = zodSchema._zod.def;
         if (type === 'date') Object.assign(jsonSchema, DATE_NODE);
         else if (type === 'bigint') Object.assign(jsonSchema, BIGINT_NODE);
         else if (type === 'literal' && values?.every((value) => typeof value === 'bigint')) {
           delete jsonSchema.const;
           Object.assign(jsonSchema, BIGINT_NODE, { enum: values.map(String) });
         } else if (type === 'catch') jsonSchema[FORGIVING] = true;
-        else if (first?._zod.def.type === 'transform') jsonSchema[PREPROCESSED] = true;
         else if (ZOD_UNUSABLE.has(type) && !jsonSchema.type) jsonSchema[UNUSABLE] = type;
       },
     },
@@ -115,14 +114,14 @@ export function vendorOf(schema: StandardSchemaV1): Vendor {
   return VENDORS[schema['~standard'].vendor] ?? {};
 }
 
-/** Has a Standard Schema's own library write its JSON Schema. */
-export function convertStandard(schema: StandardSchemaV1, side: 'input' | 'output'): JsonSchema {
+/** Has a Standard Schema's own library write its JSON Schema. A part of one may lie behind a transform, and take anything. */
+export function convertStandard(schema: StandardSchemaV1, side: Side, isPart = false): JsonSchema {
   const { vendor, jsonSchema } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
   const { wrapper = 'Pass a plain JSON Schema instead.', libraryOptions } = VENDORS[vendor] ?? {};
   if (!jsonSchema) throw new Error(`This ${vendor} schema cannot give its JSON Schema. ${wrapper}`);
   const json: JsonSchema = jsonSchema[side]({ target: TARGET, libraryOptions });
   eachNode(json, (node, path) => {
-    if (!node[UNUSABLE]) return;
+    if (!node[UNUSABLE] || isPart) return;
     const field = path.filter((_, at) => path[at - 1] === 'properties').join('.');
     throw new Error(
       `${field ? `The field "${field}"` : 'It'} has a type (${node[UNUSABLE]}) that JSON cannot carry. ` +

@@ -69,6 +69,8 @@ export class Call {
   isTask = false;
   /** Its result is a success that carries a failure, as a page's reply can. */
   carriesFailure = false;
+  /** A limit turned it away before anything ran. */
+  wasRefused = false;
   aborted = false;
   connection: Connection;
   readonly auth: Caller | undefined;
@@ -178,7 +180,7 @@ export class Call {
       method: this.method,
       params: this.params,
       auth: this.auth,
-      outcome,
+      outcome: this.wasRefused ? 'refused' : outcome,
       code,
       startedAt,
     });

@@ -12,6 +12,9 @@ export interface Concurrency {
   count(call: Call): () => void;
 }
 
+const TOO_MANY =
+  'You have as many calls running as you may (rateLimit.concurrent), open questions and tasks included. Nothing was run. Try again when one has ended.';
+
 interface Running {
   /** The parts of it that have not ended: what answers the call, and what that has left behind. */
   parts: number;
@@ -45,12 +48,14 @@ export class Handlers {
   admit(call: Call, bytes: number): void {
     if (this.concurrency && startsWork(call) && !this.concurrency.admits(call)) {
       call.round?.channel.throttle?.(1);
-      throw tooManyRequests(1);
+      call.wasRefused = true;
+      throw new ProtocolError(CODES.internal, TOO_MANY);
     }
     if (this.#memory.isRoomy(bytes)) return;
     // Whoever has run out of room must still be able to see and end what takes it up.
     const refusal = this.#memory.refusal(call.owner, bytes, startsWork(call) ? 0 : this.#memory.most / 64);
     if (!refusal) return;
+    call.wasRefused = true;
     const message = `${refusal} Nothing was run. Try again when some have ended.`;
     throw call.route.failsAsResult ? new ToolError(message) : new ProtocolError(CODES.internal, message);
   }
@@ -122,10 +127,3 @@ export function bytesHeldBy(characters: number, weight = 0): number {
 }
 
 const startsWork = (call: Call): boolean => !call.route.follows?.(call);
-
-export function tooManyRequests(seconds: number): ProtocolError {
-  return new ProtocolError(
-    CODES.internal,
-    `You have sent too many requests. Nothing was run. Try again in ${seconds} s.`,
-  );
-}

@@ -19,7 +19,7 @@ export const reportAsJson: Report = (message, { error, reference } = {}) =>
   });
 
 /** How a request ended. After `input_required` and `task` its call goes on, and has another line when it ends. */
-export type Outcome = 'ok' | 'tool_error' | 'error' | 'cancelled' | 'input_required' | 'task';
+export type Outcome = 'ok' | 'tool_error' | 'error' | 'refused' | 'cancelled' | 'input_required' | 'task';
 
 export interface Answered {
   readonly method: unknown;
@@ -34,7 +34,7 @@ const short = (value: unknown): string | undefined => (typeof value === 'string'
 
 /** Arguments, results and credentials are left out. */
 export function logRequestAsJson({ method, params, auth, outcome, code, startedAt }: Answered): void {
-  writeJsonLine(outcome === 'error' || outcome === 'tool_error' ? 'warn' : 'info', 'request', {
+  writeJsonLine(['error', 'tool_error', 'refused'].includes(outcome) ? 'warn' : 'info', 'request', {
     method: short(method),
     name: isObject(params) ? short(params.name ?? params.uri) : undefined,
     subject: auth?.subject,

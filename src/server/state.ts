@@ -99,7 +99,7 @@ export function stateOf(call: Call): State {
         const reading = readingOf(name);
         const condition = reading.state === 'unread' ? {} : { ifStill: reading.value };
         if (reading.state !== 'outdated' && (await storage.write({ ...change, ...condition })))
-          return reading.wrote(change.value, reading.value);
+          return reading.set(change.value);
         reading.refused();
         throw new ToolError(
           `"${name}" was not saved, because it has changed or expired since this call read it. Try again, one call at a time.`,
@@ -110,6 +110,8 @@ export function stateOf(call: Call): State {
 
   async function update(name: string, change: (current: never) => unknown, ttlMs: number): Promise<never> {
     const key = keyOf(name);
+    const reading = readingOf(name);
+    const { sets } = reading;
     for (let attempt = 1; attempt <= LIMITS.updateAttempts; attempt++) {
       const ifStill = await storage.get(key);
       changing.add(name);
@@ -120,8 +122,10 @@ export function stateOf(call: Call): State {
         throw new TypeError(
           'The function given to ctx.state.update() must return the new value. To delete, use delete().',
         );
+      if (reading.sets !== sets)
+        throw new TypeError(`"${name}" was set while the function given to ctx.state.update() was still running.`);
       if (await storage.write({ key, value, ttlMs, owner, ifStill })) {
-        readingOf(name).wrote(value, ifStill);
+        reading.updated(value, ifStill);
         return decode(value);
       }
       await pause(Math.random() * Math.min(2 * attempt, 50));
@@ -132,8 +136,12 @@ export function stateOf(call: Call): State {
   return {
     async get(name) {
       const key = keyOf(name);
-      const get = (): Promise<string | undefined> => storage.get(key);
-      return decode(await readingOf(name).read(changing.has(name) ? get : () => writes.read(name, get)));
+      const get = async (): Promise<string | undefined> => {
+        const json = await storage.get(key);
+        readingOf(name).read(json);
+        return json;
+      };
+      return decode(await (changing.has(name) ? get() : writes.read(name, get)));
     },
     set,
     delete: (name) => set(name, undefined),

@@ -108,6 +108,36 @@ test('types become schemas, comments descriptions, and only what is public a too
   expect(await data('till_add', { amount: 2 })).toEqual({ result: 42 });
 });
 
+test('getters are sent and private members are not, also inside a Map or a Set', async () => {
+  const client = await serve({
+    'shop.ts': `class User {
+      name = 'a';
+      private hash = 'secret';
+      private get salt() { return 'secret'; }
+      get initial() { return this.name.toUpperCase(); }
+      greet = () => 'hello';
+    }
+    export const one = () => new User();
+    export const byName = () => new Map([['k', new User()]]);
+    export const byUser = (): ReadonlyMap<User, number> => new Map([[new User(), 1]]);
+    export const byId = () => new Map([[7, new User()]]);
+    export const all = () => ({ users: new Set([new User()]) });`,
+  });
+  const user = { name: 'a', initial: 'A' };
+  const expected = {
+    one: user,
+    byName: { k: user },
+    byUser: { result: [[user, 1]] },
+    byId: { result: [[7, user]] },
+    all: { users: [user] },
+  };
+  for (const [name, data] of Object.entries(expected)) {
+    const result = await client.call(name);
+    expect(result.structuredContent, name).toEqual(data);
+    expect(result.text).not.toContain('secret');
+  }
+});
+
 test.each([
   ['each: (n: number) => void', '"each" has a type that is (n: number) => void'],
   ['order: { tags: Map<string, string> }', '"order.tags" has a type that is Map<string, string>'],

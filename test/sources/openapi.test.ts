@@ -242,7 +242,7 @@ test('an int64 that is sent as a string reaches the API with every digit', async
   const requestBody = { content: { 'application/json': { schema: { type: 'object', properties: { parent: id } } } } };
   const put = {
     operationId: 'move',
-    parameters: [{ name: 'id', in: 'path', required: true, schema: id }],
+    parameters: [{ name: 'id', in: 'path', required: true, schema: { type: 'integer' } }],
     requestBody,
   };
   const document = JSON.stringify({ openapi: '3.1.0', paths: { '/items/{id}': { put } } });

@@ -67,8 +67,6 @@ test.each([
   old.open('go');
   expect([await waiting, one.seen, other.seen]).toEqual(['waited', [], []]);
   await old.noted('refused first');
-  // Without identity, nothing shows that the cancelled call will not ask again.
-  if (subjects.length === 0) expect(await other.call('ask', { who: 'third' })).toContain('Call again');
   expect([await other.call('ask', { who: 'third' }), other.seen]).toEqual(['yes to third', ['third']]);
 });
 
@@ -161,19 +159,26 @@ describe('anonymous calls', () => {
       arguments: { who: 'gone' },
     });
     await old.noted('refused gone');
-    expect([await (await caller(url)).call('ask', { who: 'next' }), old.pids().length]).toEqual(['yes to next', 1]);
+    const next = await caller(url);
+    // The server replies in order, so after this its reply to the first call has arrived too.
+    await next.call('id');
+    expect([await next.call('ask', { who: 'next' }), old.pids().length]).toEqual(['yes to next', 1]);
   });
 
-  test('get a question once the calls beside them have ended', async () => {
+  test('never get the question of a call beside them that has replied without waiting for its answer', async () => {
     const old = await relayed();
     const url = await old.serve();
     const [one, other] = [await caller(url), await caller(url)];
     const waiting = one.call('wait', { who: 'one', gate: 'go' });
     await old.noted('began one');
-    const asking = other.call('ask', { who: 'other' });
-    await old.noted('asked other');
+    await other.call('ask_and_leave', { who: 'other' });
+    await old.noted('refused other');
     old.open('go');
-    expect([await waiting, await asking, one.seen]).toEqual(['waited', 'yes to other', []]);
+    expect([await waiting, one.seen, await other.call('ask', { who: 'alone' })]).toEqual([
+      'waited',
+      [],
+      'yes to alone',
+    ]);
   });
 
   test("go on beside an open dialog, where a question is refused as it may be that call's second", async () => {

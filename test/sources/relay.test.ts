@@ -187,3 +187,16 @@ test("a long id in another server's result keeps its digits, or fails the call",
     text: expect.stringMatching(/result\.id has too many digits.*\n\{"id":1234567890123456789\}$/),
   });
 });
+
+test("a real server's dry run is not lost through a misspelt key, and guards see repaired arguments", async () => {
+  const folder = folderWith({ 'a.txt': 'old' });
+  const files = await relay({ command: process.execPath, args: [official('filesystem'), folder] });
+  const seen = [];
+  files.use((ctx, next) => seen.push(ctx.params.arguments) && next());
+  const client = await clientOf(files);
+  const edit = { path: join(folder, 'a.txt'), edits: [{ oldText: 'old', newText: 'new' }] };
+  expect((await client.call('edit_file', { ...edit, dry_run: true })).text).toContain('Did you mean "dryRun"?');
+  const sloppy = { ...edit, edits: JSON.stringify(edit.edits), dryRun: 'true', wait_for_previous: true };
+  expect((await client.call('edit_file', sloppy)).text).toContain('+new');
+  expect([readFileSync(edit.path, 'utf8'), seen.at(-1)]).toEqual(['old', { ...edit, dryRun: true }]);
+});

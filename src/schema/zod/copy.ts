@@ -1,10 +1,11 @@
 import type { JsonObject } from '../../protocol/json.js';
 import type { Side } from '../json-schema.js';
 import { counted, type Role } from './counting.js';
-import { guard, NO_OTHER_KEYS, stoppingAtUnknownKeys } from './guards.js';
-import { BRANCHING, takesApart, type Zod } from './node.js';
+import { guard, NO_OTHER_KEYS } from './guards.js';
+import { checkingKeys, keepingMost, stoppingAtUnknownKeys } from './keys.js';
+import { BRANCHING, baseOf, takesApart, type Zod } from './node.js';
 
-const WRAPPERS = ['optional', 'nullable', 'default', 'prefault', 'readonly', 'nonoptional'];
+const WRAPPERS = ['optional', 'nullable', 'default', 'prefault', 'readonly', 'nonoptional', 'promise'];
 
 /** For each kind of node, where its definition holds others, and what they are to it. */
 const INNER: Record<string, Readonly<Record<string, Role>>> = {
@@ -26,8 +27,6 @@ const INNER: Record<string, Readonly<Record<string, Role>>> = {
  */
 export class ZodCopy {
   readonly root: Zod;
-  /** It has a part in which unknown keys must be looked for in another way. */
-  missesKeys = false;
   readonly #copies = [new Map<Zod, Zod>(), new Map<Zod, Zod>()] as const;
   readonly #unsettled: Zod[] = [];
 
@@ -42,7 +41,10 @@ export class ZodCopy {
 
   #copy(node: Zod, strict: boolean, role: Role): Zod {
     const known = this.#copies[strict ? 1 : 0];
-    if (!known.has(node)) known.set(node, guard(this.#rebuild(node, strict), this.side));
+    if (!known.has(node)) {
+      const made = guard(this.#rebuild(node, strict), this.side);
+      known.set(node, strict && isBlind(node) ? checkingKeys(made, node) : made);
+    }
     const copy = known.get(node) as Zod;
     return role === 'field' && !BRANCHING.has(node._zod.def.type) ? copy : counted(copy, role);
   }
@@ -52,11 +54,8 @@ export class ZodCopy {
     const places = INNER[def.type];
     if (!places) return node;
     const changes = this.#lazyParts(node, strict);
-    // An intersection's sides each see the other's keys, and `catch` would answer a refusal with its fallback.
-    const isBlind = def.type === 'intersection' || def.type === 'catch';
-    this.missesKeys ||= strict && isBlind;
     for (const [place, role] of Object.entries(places)) {
-      const isStrict = strict && !isBlind && !(place === 'out' && reshapes(node));
+      const isStrict = strict && !isBlind(node) && !(place === 'out' && judgesKeys(def.in as Zod));
       const copy = (inner: Zod): Zod => {
         const made = this.#copy(inner, isStrict, role);
         const goesOn = place === 'in' || (place === 'options' && !def.discriminator);
@@ -65,10 +64,12 @@ export class ZodCopy {
       const given = def[place] as Zod | Zod[] | undefined;
       if (given) changes[place] = Array.isArray(given) ? given.map(copy) : copy(given);
     }
+    if (def.type === 'union' && this.side === 'output' && !def.discriminator && def.inclusive !== false)
+      changes.options = (changes.options as Zod[]).map((branch, at, all) => keepingMost(branch, all.slice(at + 1)));
     if (def.type === 'object' && strict) changes.catchall ??= NO_OTHER_KEYS;
     // Any other kind of key may fail once and still be taken.
     if (def.type === 'record' && def.mode !== 'loose' && (def.keyType as Zod)._zod.def.type === 'string')
-      changes.keyType = counted(def.keyType as Zod, 'item');
+      changes.keyType = counted(def.keyType as Zod, 'key');
     // By descriptors, since a default is a getter that makes a new value each time.
     const descriptors = { ...Object.getOwnPropertyDescriptors(def), ...Object.getOwnPropertyDescriptors(changes) };
     const made = new constr(Object.defineProperties({}, descriptors));
@@ -89,8 +90,11 @@ export class ZodCopy {
   }
 }
 
-/** Whether a pipe's second half gets what the author's code made of an object, and so not the caller's keys. */
-function reshapes({ _zod: { def } }: Zod): boolean {
-  const first = def.in as Zod;
-  return takesApart(first) && (def.transform !== undefined || first._zod.def.type === 'pipe');
+/** An intersection's sides each see the other's keys, and `catch` would answer a refusal with its fallback. */
+const isBlind = ({ _zod: { def } }: Zod): boolean => def.type === 'intersection' || def.type === 'catch';
+
+/** Whether the first half of a pipe has refused unknown keys. What the second half gets is then the author's. */
+function judgesKeys(first: Zod): boolean {
+  const { type, catchall } = baseOf(first)._zod.def;
+  return BRANCHING.has(type) && type !== 'record' && (!catchall || (catchall as Zod)._zod.def.type === 'never');
 }

@@ -1,14 +1,22 @@
 import { MOST_ISSUES } from '../issues.js';
-import { type Payload, running, type Zod } from './node.js';
+import { after, type Payload, running, type Zod } from './node.js';
 
 /** The message of the issue that stands for what was passed over. */
 export const PASSED_OVER = 'There are too many faults to go on.';
 
 /**
- * Where a node stands. An `item` is one of any number in its container. A `trial` may fail without its parent
+ * Where a node stands. An `item` or a `key` is one of any number in its container. A `trial` may fail without its parent
  * failing, as the branch of a union may.
  */
-export type Role = 'field' | 'item' | 'trial';
+export type Role = 'field' | 'item' | 'key' | 'trial';
+
+/** An intersection takes back a record's complaints about the keys of its other side, so many are no fault yet. */
+const KEY_FAULT = 0.001;
+
+function faultsIn({ issues }: Payload, role: Role): number {
+  if (issues.length === 0) return 0;
+  return issues.reduce((sum, { code }) => sum + (role === 'key' || code === 'invalid_key' ? KEY_FAULT : 1), 0);
+}
 
 /** The faults on the way to the node that is running, and how many counted nodes are above it. */
 let faults = 0;
@@ -23,17 +31,16 @@ export function counted(node: Zod, role: Role): Zod {
     // At depth 0 this is a new parse, or one that goes on after an await.
     const outer = depth === 0 ? 0 : faults;
     const before = role === 'trial' ? 0 : outer;
-    if (before > MOST_ISSUES) return role === 'item' ? payload : abort(payload);
+    if (before > MOST_ISSUES) return role === 'field' ? abort(payload) : payload;
     faults = before;
     depth++;
     try {
       const result = node._zod.run(payload, context);
       // While a refinement is awaited, the faults so far are on the payload.
-      const known = result instanceof Promise ? payload : result;
-      const isCut = faults > MOST_ISSUES || before + known.issues.length > MOST_ISSUES;
-      faults = isCut ? MOST_ISSUES + 1 : before + known.issues.length;
-      if (!isCut) return result;
-      return result instanceof Promise ? result.then(abort) : abort(result);
+      const total = before + faultsIn(result instanceof Promise ? payload : result, role);
+      const isCut = faults > MOST_ISSUES || total > MOST_ISSUES;
+      faults = isCut ? MOST_ISSUES + 1 : total;
+      return isCut ? after(result, abort) : result;
     } finally {
       depth--;
       if (role === 'trial') faults = outer;

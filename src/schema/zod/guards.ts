@@ -2,22 +2,22 @@ import { isObject } from '../../protocol/json.js';
 import { isExact } from '../../protocol/numbers.js';
 import { asData, isError } from '../../protocol/sendable.js';
 import type { Side } from '../json-schema.js';
-import { abort } from './counting.js';
-import { type Payload, running, takesApart, type Zod } from './node.js';
+import { after, type Payload, running, type Zod } from './node.js';
 
 /** What zod takes for `z.never()`, as the other keys of an object. */
 export const NO_OTHER_KEYS = { _zod: { def: { type: 'never' } } };
 
 /** Adds to a node what keeps it from losing anything. */
 export function guard(node: Zod, side: Side): Zod {
-  const { type, coerce, catchall, keyType, options, discriminator, inclusive } = node._zod.def;
+  const { type, coerce, catchall, keyType, discriminator } = node._zod.def;
   const isOpen = type === 'record' || (catchall !== undefined && catchall !== NO_OTHER_KEYS);
-  if (type === 'union' && !discriminator)
-    return remembering(side === 'output' && inclusive !== false ? keepingMost(node, options as Zod[]) : node);
+  if (type === 'union' && !discriminator) return remembering(node);
   if (side === 'output' && type === 'object') return readingData(node, isOpen);
   if (coerce) return refusing(node, side === 'input' ? (value) => miscoercion(value, type) : roundedBy(type));
-  if (side === 'input' && isOpen) return refusing(node, (value) => lostKey(value, keyType as Zod | undefined));
-  return node;
+  if (side === 'output' || !isOpen) return node;
+  const key = (keyType as Zod | undefined)?._zod.def;
+  const mayRename = key?.type === 'pipe' || key?.checks !== undefined;
+  return refusing(mayRename ? keepingKeysApart(node) : node, (value) => lostKey(value, keyType as Zod | undefined));
 }
 
 function refusing(node: Zod, faultOf: (value: unknown) => string | undefined): Zod {
@@ -48,6 +48,18 @@ function lostKey(value: unknown, keyType: Zod | undefined): string | undefined {
   if (keyType?._zod.def.type !== 'number') return undefined;
   const changed = Object.keys(value).find((key) => !Number.isNaN(Number(key)) && String(Number(key)) !== key);
   return changed && `The key "${changed}" would become ${Number(changed)}.`;
+}
+
+/** For a record whose keys are changed, as to lower case. */
+function keepingKeysApart(node: Zod): Zod {
+  return running(node, (payload, context) => {
+    const input = payload.value as object;
+    return after(node._zod.run(payload, context), (result) => {
+      if (result.issues.length === 0 && Object.keys(result.value as object).length < Object.keys(input).length)
+        result.issues.push({ code: 'custom', message: 'Two of its keys would become the same one.', input });
+      return result;
+    });
+  });
 }
 
 /** zod would read an error's text, which a remote caller may not see, and of other keys only an object's own. */
@@ -100,39 +112,5 @@ function remembering(node: Zod): Zod {
     if (verdict instanceof Refused) payload.issues.push(...copyOf(verdict.issues));
     else payload.value = verdict;
     return payload;
-  });
-}
-
-const sizeOf = (value: unknown): number =>
-  typeof value === 'object' && value ? Object.values(value).reduce((sum: number, part) => sum + sizeOf(part), 1) : 1;
-
-/** zod takes the first branch that fits, and drops the keys that only a later one has. */
-function keepingMost(node: Zod, options: Zod[]): Zod {
-  let rivals: Zod[] | undefined;
-  return running(node, (payload, context) => {
-    const { value } = payload;
-    const first = node._zod.run(payload, context);
-    rivals ??= options.filter(takesApart);
-    if (rivals.length < 2 || typeof value !== 'object' || first instanceof Promise || first.issues.length > 0)
-      return first;
-    for (const rival of rivals) {
-      const other = rival._zod.run({ value, issues: [] }, context);
-      if (!(other instanceof Promise) && other.issues.length === 0 && sizeOf(other.value) > sizeOf(first.value))
-        first.value = other.value;
-    }
-    return first;
-  });
-}
-
-/**
- * zod goes on after an unknown key. A union would then give that branch's complaint, and not that of the branch which
- * has the key. A pipe would run its transform, and can lose the complaint.
- */
-export function stoppingAtUnknownKeys(node: Zod): Zod {
-  const settle = (result: Payload): Payload =>
-    result.issues.some(({ code }) => code === 'unrecognized_keys') ? abort(result) : result;
-  return running(node, (payload, context) => {
-    const result = node._zod.run(payload, context);
-    return result instanceof Promise ? result.then(settle) : settle(result);
   });
 }

@@ -26,6 +26,6 @@ const isOfItsType = (issues: readonly ZodIssue[]): boolean =>
 /** A key that a branch lacks, or a fixed value that differs, says more than any other fault that it is the wrong one. */
 function distance(issues: readonly ZodIssue[]): number {
   const weightOf = ({ code, path = [], keys }: ZodIssue): number =>
-    keys && path.length === 0 ? 4 * keys.length : code === 'invalid_value' && path.length === 1 ? 3 : 1;
+    keys && path.length === 0 ? 4 * Math.max(1, keys.length) : code === 'invalid_value' && path.length === 1 ? 3 : 1;
   return issues.reduce((sum, issue) => sum + weightOf(issue), 0);
 }

@@ -28,10 +28,21 @@ export function running(node: Zod, run: Zod['_zod']['run']): Zod {
   return Object.create(node, { _zod: { value: Object.create(node._zod, { run: { value: run } }) } });
 }
 
-/** Whether a node takes an object or an array apart, behind whatever wraps it. */
-export function takesApart({ _zod: { def, innerType } }: Zod): boolean {
+/** The node that first sees a value, behind whatever wraps it. */
+export function baseOf(node: Zod): Zod {
+  const { def, innerType } = node._zod;
   const inner = (def.type === 'pipe' ? def.in : (def.innerType ?? innerType)) as Zod | undefined;
-  return inner ? takesApart(inner) : BRANCHING.has(def.type);
+  return inner ? baseOf(inner) : node;
+}
+
+export const takesApart = (node: Zod): boolean => BRANCHING.has(baseOf(node)._zod.def.type);
+
+/** Goes on with a node's result, now or when it has come. */
+export function after(
+  result: Payload | Promise<Payload>,
+  next: (result: Payload) => Payload | Promise<Payload>,
+): Payload | Promise<Payload> {
+  return result instanceof Promise ? result.then(next) : next(result);
 }
 
 /** The kinds of node under which any number of faults can arise. */

@@ -57,6 +57,8 @@ export function expandTask(
       const { tasks } = call.connection.service;
       const start = (answerOf: (task: Task) => object): Promise<void> => tasks.start(call, tool, ttlMs, answerOf);
       const begin = async (): Promise<void> => {
+        if (call.aborted) throw call.signal.reason;
+        if (!call.round) throw new TypeError('A call cannot become a task after it has ended, or while it is asking.');
         tasks.reserve(call);
         const stop = hasTasks(call) ? undefined : handOver(call, () => start((task) => handle(task, waiter)));
         call.onEnd = () => {

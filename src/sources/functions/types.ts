@@ -42,6 +42,14 @@ export const partsOf = (type: ts.Type): readonly ts.Type[] => (type.isUnion() ? 
 export const mayBeAbsent = (type: ts.Type): boolean =>
   partsOf(type).some(({ flags }) => flags & (Is.Undefined | Is.Void));
 
+/** A `Set` or a `Map` as it is sent. Described, its items lose their private fields like any other result. */
+function collection([first = {}, value]: JsonSchema[]): JsonSchema {
+  if (!value) return { type: 'array', items: first };
+  const byName = { type: 'object', properties: {}, additionalProperties: value };
+  if (first.type === 'string') return byName;
+  return { anyOf: [byName, { type: 'array', items: { type: 'array', prefixItems: [first, value], maxItems: 2 } }] };
+}
+
 /** Writes JSON Schemas from the checker's resolved types, so generics, mapped types and `z.infer` need no code here. */
 export class TypeDescriber {
   readonly #definitions: Record<string, JsonSchema> = {};
@@ -149,6 +157,8 @@ export class TypeDescriber {
         ...more,
       };
     }
+    if (this.side === 'output' && /^(?:Readonly)?(?:Map|Set)$/.test(type.symbol?.name ?? '') && type.getProperty('has'))
+      return collection(items());
     const isCallable = (one: ts.Type): boolean => checker.getNonNullableType(one).getCallSignatures().length > 0;
     const members = checker
       .getPropertiesOfType(type)

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../../protocol/json.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { withNumericBounds } from '../../schema/dialects.js';
-import { type JsonSchema, mapChildren, typesOf } from '../../schema/json-schema.js';
+import { BIGINT, type JsonSchema, mapChildren, typesOf } from '../../schema/json-schema.js';
 import { follow } from './document.js';
 
 /** What is no JSON Schema, or only costs tokens. */
@@ -45,6 +45,8 @@ export class SchemaConverter {
       delete node.oneOf;
     }
     if (node.pattern !== undefined && !isPattern(node.pattern)) delete node.pattern;
+    // Many documents give a long id no format.
+    if (typesOf(node).includes('integer') && node.format === undefined) node[BIGINT] = true;
     if (node.format === 'binary') {
       delete node.format;
       node.contentEncoding = 'base64';

@@ -3,6 +3,7 @@ import type { Lists } from '../../client/lists.js';
 import { mirroredHeaders } from '../../client/mirrored.js';
 import { isObject, type JsonObject } from '../../protocol/json.js';
 import { APPS_EXTENSION } from '../../protocol/peer.js';
+import { foreignCheck } from '../../schema/foreign.js';
 import { wrapInObject } from '../../schema/host-safe.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import type { Call } from '../../server/call.js';
@@ -17,10 +18,9 @@ import { withAllDigits } from './digits.js';
 import type { Upstream } from './upstream.js';
 
 const COMMON = { scopes: undefined, layers: [] };
-const asTheyAre = (value: JsonObject): { value: JsonObject } => ({ value });
 const NO_MATCH = { prefix: '', match: () => undefined };
 
-/** An entry for each item of another server's lists. They check nothing themselves: that server does. */
+/** An entry for each item of another server's lists. They leave the validation of values to that server. */
 export function entriesFor(
   { tools, prompts, resources, resourceTemplates }: Lists,
   upstream: Upstream,
@@ -36,7 +36,7 @@ export function entriesFor(
         key: prompt.name,
         listing: prompt,
         completers: completers(upstream, { type: 'ref/prompt', name: prompt.name }),
-        check: asTheyAre,
+        check: foreignCheck({ properties: Object.fromEntries((prompt.arguments ?? []).map(({ name }) => [name, {}])) }),
         run: (args, call) => upstream.request(call, 'prompts/get', { name: prompt.name, arguments: args }),
       }),
     ),
@@ -109,7 +109,7 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
     keepsName: forAppsOnly,
     shownTo: forAppsOnly ? showsApps : undefined,
     extensions: ui && [APPS_EXTENSION],
-    check: asTheyAre,
+    check: foreignCheck(tool.inputSchema as JsonSchema),
     async run(args, call) {
       const mirrored = mirroredHeaders(headers, args);
       const result = await upstream.request(call, 'tools/call', { name: tool.name, arguments: args }, mirrored);

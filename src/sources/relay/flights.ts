@@ -6,8 +6,6 @@ import type { Call } from '../../server/call.js';
 import { type CallerName, callerOf, isAskable } from './callers.js';
 import { statusOf } from './send.js';
 
-/** How long a question waits for the calls that make it doubtful to end. Then it is refused. */
-const DOUBT_MS = 3000;
 /** How long a cancelled call that waits in a question has to reply, once that is refused. Then the server is told. */
 const REPLY_MS = 2000;
 
@@ -29,7 +27,7 @@ interface Flight {
 }
 
 interface Question {
-  /** Every request that it may have come from. Those that get their reply drop out, since an asker waits. */
+  /** Every request that it may have come from. */
   readonly suspects: Flight[];
   /** Aborted when the server takes the question back. */
   readonly signal: AbortSignal;
@@ -40,16 +38,15 @@ const isWanted = ({ signal, suspects }: Question): boolean => !signal.aborted &&
 const canBePut = ({ signal, suspects }: Question): boolean =>
   !signal.aborted && suspects.some((flight) => isRunning(flight) && isAskable(flight.call));
 
-/** Whether all that it can still be from are calls of one caller. */
+/** Whether all that it can be from are calls of one caller. A reply clears nobody: a call need not wait for its answer. */
 function isCertain({ suspects }: Question): boolean {
-  const left = suspects.filter(({ state }) => state !== 'answered');
-  const caller = left[0]?.caller;
-  return left.length === 1 || left.every((one) => caller && one.caller === caller);
+  const caller = suspects[0]?.caller;
+  return suspects.length === 1 || suspects.every((one) => caller && one.caller === caller);
 }
 
 /**
  * The requests under way on one connection to a server before 2026-07-28, whose questions do not name their call.
- * A question is passed on only when it is certain whose it is. Time never makes it so: a timer can only refuse one.
+ * A question is passed on only when it is certain whose it is.
  */
 export class Flights {
   readonly #flights = new Set<Flight>();
@@ -110,8 +107,6 @@ export class Flights {
     const question: Question = { suspects: asker ? all.filter(({ call }) => call === asker) : all, signal };
     signal.addEventListener('abort', () => this.#review());
     for (;;) {
-      await this.#until(() => isCertain(question) || !canBePut(question), DOUBT_MS);
-      // In the same tick as a check, so that no cancellation comes between.
       const carrier = carrierOf(this.#checked(question));
       carrier.carrying.add(question);
       carrier.carried++;
@@ -135,18 +130,13 @@ export class Flights {
     throw new Error(RENEWING);
   }
 
-  /** Resolves once `test` holds, or after `ms`. */
-  #until(test: () => boolean, ms?: number): Promise<void> {
+  #until(test: () => boolean): Promise<void> {
     return new Promise((resolve) => {
-      const end = (): void => {
+      const waiter = (): void => {
+        if (!test()) return;
         this.#waiters.delete(waiter);
-        clearTimeout(timer);
         resolve();
       };
-      const waiter = (): void => {
-        if (test()) end();
-      };
-      const timer = ms === undefined ? undefined : quietTimer(end, ms);
       this.#waiters.add(waiter);
       waiter();
     });

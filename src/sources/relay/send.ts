@@ -9,7 +9,7 @@ import type { Call } from '../../server/call.js';
 
 const MOST_ROUNDS = 1000;
 
-export const AS_IT_IS: StandardSchemaV1<unknown, JsonObject> = {
+const AS_IT_IS: StandardSchemaV1<unknown, JsonObject> = {
   '~standard': { version: 1, vendor: 'tsugite', validate: (value) => ({ value: value as JsonObject }) },
 };
 
@@ -18,7 +18,7 @@ export interface Relayed {
   readonly call: Call;
   readonly method: string;
   readonly params: JsonObject;
-  readonly headers: Record<string, string> | undefined;
+  readonly headers?: Record<string, string>;
 }
 
 /** Sends one request, and passes its progress back. */

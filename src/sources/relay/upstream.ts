@@ -5,7 +5,6 @@ import type { Call } from '../../server/call.js';
 import { type CallerName, callerOf, isAskable } from './callers.js';
 import { type Hooks, Link } from './link.js';
 import { Seats } from './seats.js';
-import { AS_IT_IS } from './send.js';
 
 /** How callers are spread over connections to a server before 2026-07-28. */
 export interface Sharing {
@@ -65,8 +64,7 @@ export class Upstream {
     return this.#use(caller, isAskable(call), async (link) => {
       const client = await link.client(caller);
       if (!client.getServerCapabilities()?.completions) return [];
-      const request = { method: 'completion/complete', params };
-      const { completion } = await client.request(request, AS_IT_IS, { signal: call.signal });
+      const { completion } = await link.request(caller, { call, method: 'completion/complete', params });
       return (completion as { values?: string[] } | undefined)?.values ?? [];
     });
   }

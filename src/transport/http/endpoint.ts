@@ -2,7 +2,6 @@ import { CODES, ProtocolError } from '../../protocol/errors.js';
 import { findRevision } from '../../protocol/revisions.js';
 import { type Caller, nameOf } from '../../server/caller.js';
 import { type AnyServer, coreOf } from '../../server/core.js';
-import { tooManyRequests } from '../../server/handlers.js';
 import { Service } from '../../server/service.js';
 import { instanceOf } from '../../store/store.js';
 import { type Recorder, recorderFor } from '../../wirelog/recorder.js';
@@ -21,6 +20,7 @@ import { record } from './recorded.js';
 import { serveSession } from './session-requests.js';
 import { Sessions } from './sessions.js';
 import { Streams } from './streams.js';
+import { Unread } from './unread.js';
 import { Uploads } from './uploads.js';
 
 const METHODS = 'POST, GET, DELETE, OPTIONS';
@@ -30,6 +30,7 @@ export class Endpoint {
   readonly service: Service;
   readonly sessions: Sessions;
   readonly streams: Streams;
+  readonly unread: Unread;
   readonly access: Access | undefined;
   readonly cluster: Cluster | undefined;
   readonly forwarding: Forwarding | undefined;
@@ -59,6 +60,7 @@ export class Endpoint {
     this.service = new Service(core, false, { store, secret, jsonLogs });
     const { shared } = this.service;
     this.streams = new Streams(core.limits.resumeMs);
+    this.unread = new Unread(core.limits.heldBytes / 2);
     this.#uploads = new Uploads(core.limits);
     this.sessions = new Sessions(this.service);
     this.access = typeof auth === 'object' ? new Access(auth, this.service) : undefined;
@@ -93,12 +95,10 @@ export class Endpoint {
 
   /** Counts a caller's requests, unless they are refused. */
   admit(auth: Caller | undefined, exchange: Exchange, requests: number): Refusal | undefined {
-    if (this.#closing) {
-      const message = 'This server is shutting down. Nothing was run. Try again in 1 s.';
-      return { status: 503, error: new ProtocolError(CODES.internal, message), seconds: 1 };
-    }
+    if (this.#closing) return refusal(503, 'This server is shutting down', 1);
+    if (this.unread.isFull(auth, exchange)) return refusal(429, 'You have not read your earlier replies', 1);
     const seconds = this.#limiter?.charge(nameOf(auth, exchange.remoteAddress), requests);
-    return seconds ? { status: 429, error: tooManyRequests(seconds), seconds } : undefined;
+    return seconds ? refusal(429, 'You have sent too many requests', seconds) : undefined;
   }
 
   /** Takes no new requests, lets running calls finish for a while, then ends every stream. */
@@ -179,6 +179,11 @@ export class Endpoint {
       });
     }
   }
+}
+
+function refusal(status: number, why: string, seconds: number): Refusal {
+  const error = new ProtocolError(CODES.internal, `${why}. Nothing was run. Try again in ${seconds} s.`);
+  return { status, error, seconds };
 }
 
 function isInSession(exchange: Exchange): boolean {

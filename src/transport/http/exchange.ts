@@ -4,6 +4,9 @@ import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
 
 import type { Caller } from '../../server/caller.js';
 
+/** From this length on, a text is sent as bytes. While a client is not reading, those wait outside the heap. */
+export const LONG_TEXT = 65_536;
+
 export type Headers = Record<string, string>;
 
 /** The body of a response that is still being written. */
@@ -38,6 +41,8 @@ export interface Exchange {
   delegate(handler: (request: Request) => Promise<Response>): void;
   /** Calls back if the client goes away before the response has ended. */
   onAbort(listener: () => void): void;
+  /** Calls back once the response has left or the client has gone, where the runtime tells. */
+  onClose?(listener: () => void): void;
 }
 
 export function addHeaders(exchange: Exchange, headers: Headers): void {

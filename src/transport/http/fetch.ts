@@ -1,7 +1,7 @@
 import { readUpTo } from '../../protocol/body.js';
 import type { AnyServer } from '../../server/core.js';
 import { Endpoint } from './endpoint.js';
-import type { Exchange, Headers, Sink } from './exchange.js';
+import { type Exchange, type Headers, LONG_TEXT, type Sink } from './exchange.js';
 import type { EndpointOptions } from './options.js';
 
 /** A web-standard handler. `runtime` is what Bun, Deno or Hono passes second; it tells who is calling. */
@@ -26,9 +26,6 @@ interface Runtime {
   remoteAddr?: { hostname?: string };
   incoming?: { socket?: { remoteAddress?: string } };
 }
-
-/** A body up to this size comes in one piece, and is not worth counting. */
-const SHORT_BODY = 65_536;
 
 class FetchExchange implements Exchange {
   extraHeaders: Headers | undefined;
@@ -69,7 +66,7 @@ class FetchExchange implements Exchange {
     const declared = Number(this.header('content-length') ?? Number.NaN);
     if (declared > limit) done(undefined);
     else
-      (declared <= SHORT_BODY
+      (declared <= LONG_TEXT
         ? this.request.text()
         : readUpTo(this.request.body, limit, hold).then((blob) => blob?.text())
       )
@@ -82,7 +79,8 @@ class FetchExchange implements Exchange {
 
   respond(status: number, body?: string): void {
     const type = body === undefined ? undefined : { 'content-type': 'application/json' };
-    this.resolve(new Response(body, { status, headers: { ...type, ...this.extraHeaders } }));
+    const sent = body && body.length >= LONG_TEXT ? new TextEncoder().encode(body) : body;
+    this.resolve(new Response(sent, { status, headers: { ...type, ...this.extraHeaders } }));
   }
 
   stream(headers: Headers): Sink {

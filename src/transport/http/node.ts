@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AnyServer } from '../../server/core.js';
 import { Endpoint } from './endpoint.js';
-import { type Exchange, type Headers, reject, type Sink } from './exchange.js';
+import { type Exchange, type Headers, LONG_TEXT, reject, type Sink } from './exchange.js';
 import type { EndpointOptions } from './options.js';
 
 /** Handles a request of node:http, Express or Fastify. `body` is for a framework that has read it already. */
@@ -22,6 +22,8 @@ export function nodeHandler(endpoint: Endpoint): NodeHandler {
     endpoint.handle(new NodeExchange(request, response, typeof body === 'function' ? undefined : body));
   return Object.assign(handler, { close: (graceMs?: number) => endpoint.close(graceMs) });
 }
+
+const toSend = (text: string): string | Buffer => (text.length < LONG_TEXT ? text : Buffer.from(text));
 
 class NodeExchange implements Exchange {
   extraHeaders: Headers | undefined;
@@ -78,9 +80,10 @@ class NodeExchange implements Exchange {
     else if (!(declared > 0)) request.on('end', () => chunks && finish(chunks));
   }
 
-  respond(status: number, body?: string): void {
+  respond(status: number, text?: string): void {
     // A framework's own timeout may have answered already.
     if (this.response.headersSent) return;
+    const body = text && toSend(text);
     const headers =
       body === undefined ? {} : { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
     this.response.writeHead(status, this.extraHeaders ? { ...headers, ...this.extraHeaders } : headers).end(body);
@@ -92,7 +95,7 @@ class NodeExchange implements Exchange {
     return {
       write(text) {
         if (response.writableEnded) return;
-        response.write(text);
+        response.write(toSend(text));
         // Node holds writes until the next tick, which a handler in a busy loop never reaches.
         response.socket?.uncork();
       },
@@ -114,6 +117,11 @@ class NodeExchange implements Exchange {
     void import('@hono/node-server').then(({ getRequestListener }) =>
       getRequestListener(handler, { overrideGlobalObjects: false })(request, response),
     );
+  }
+
+  onClose(listener: () => void): void {
+    if (this.response.destroyed) queueMicrotask(listener);
+    else this.response.once('close', listener);
   }
 
   onAbort(listener: () => void): void {

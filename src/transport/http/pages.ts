@@ -55,7 +55,7 @@ export async function servePage(request: Request, surroundings: Surroundings): P
   const { status } = response;
   // The rest of the path may hold what the person typed.
   const name = new URL(request.url).pathname.split('/')[2];
-  const outcome = status < 400 ? 'ok' : 'error';
+  const outcome = status < 400 ? 'ok' : refusal || status === 429 ? 'refused' : 'error';
   service.logRequest?.({ method: `${request.method} page`, params: { name }, auth, outcome, code: status, startedAt });
   return response;
 }

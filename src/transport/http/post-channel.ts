@@ -11,6 +11,7 @@ import type { Accepts } from './headers.js';
 import { mintSessionId } from './session-id.js';
 import type { Session } from './sessions.js';
 import type { Streams } from './streams.js';
+import type { Unread } from './unread.js';
 
 /** The errors that have an HTTP status of their own. Any other travels under 200. */
 const STATUS: Record<number, number> = {
@@ -39,7 +40,7 @@ export class PostChannel implements Channel {
   constructor(
     readonly exchange: Exchange,
     readonly accepts: Accepts,
-    readonly endpoint: { streams: Streams; access: Access | undefined },
+    readonly endpoint: { streams: Streams; access: Access | undefined; unread: Unread },
     readonly connection: Connection,
     readonly session: Session | undefined,
     readonly stateless: boolean,
@@ -71,6 +72,7 @@ export class PostChannel implements Channel {
     this.#cancel = undefined;
     if (this.#stream) this.#stream.onLost = undefined;
     clearTimeout(this.#slow);
+    if (json !== undefined) this.endpoint.unread.add(this.exchange, json);
     let status = code === undefined ? 200 : ((this.stateless ? STATELESS_STATUS : STATUS)[code] ?? 200);
     if (this.#needed && code !== undefined) {
       status = 403;

@@ -93,7 +93,7 @@ function admit(exchange: Exchange, requests: Request[], endpoint: Endpoint, id: 
   if (!refusal) return true;
   const { error, status, seconds } = refusal;
   for (const { method, params } of requests)
-    endpoint.service.logRequest?.({ method, params, auth, outcome: 'error', code: error.code });
+    endpoint.service.logRequest?.({ method, params, auth, outcome: 'refused', code: error.code });
   rejectForNow(exchange, error, id, status, seconds);
   return false;
 }
