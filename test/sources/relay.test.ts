@@ -19,7 +19,13 @@ async function relay(target, options?) {
 }
 
 async function throughProxy(protocol, ...command) {
-  const url = await urlOf(start(process.execPath, [BIN, 'proxy', '--http', '0', '--', process.execPath, ...command]));
+  const proxy = start(process.execPath, [BIN, 'proxy', '--http', '0', '--', process.execPath, ...command]);
+  // A killed proxy could not end its server, and server-everything outlives its input.
+  onTestFinished(async () => {
+    proxy.child.kill();
+    await proxy.exited;
+  });
+  const url = await urlOf(proxy);
   const client = new Client(
     { name: 't', version: '1' },
     { ...pinRevision(protocol), capabilities: { elicitation: {}, sampling: {}, roots: {} } },
