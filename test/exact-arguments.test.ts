@@ -82,6 +82,15 @@ test('a key that a library would drop is refused', async () => {
   expect(textOf(await postText(raw, 't', '{"all":{"__proto__":1}}'))).toContain('__proto__');
 });
 
+test("an item past a tuple's end is refused, and a transform may shorten a tuple", async () => {
+  const pair = v.tuple([v.number(), v.number()]);
+  const valibot = (at) => toStandardJsonSchema(v.object({ at }));
+  expect(await received(valibot(pair), { at: [1, 2, 3] })).toContain('at: Takes only 2 items');
+  const summed = (tuple) => z.object({ at: tuple.transform((all) => [all.reduce((a, b) => a + b)]).catch([0]) });
+  expect(await received(summed(z.tuple([z.int(), z.int()])), { at: [1, 2] })).toEqual({ at: [3] });
+  expect(await received(summed(z.tuple([z.int()], z.int())), { at: [1, 2, 3] })).toEqual({ at: [6] });
+});
+
 test('null in a record is no absent field', async () => {
   expect(await received(z.object({ stock: z.record(z.string(), z.int()) }), { stock: { oak: null } })).toContain(
     'Got null',

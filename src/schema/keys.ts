@@ -126,7 +126,7 @@ export function droppedParts(value: unknown, locator: Locator, parsed: unknown):
     if (isObject(kept) && isReshaped(part, kept, facets, possible)) return;
     if (Array.isArray(part)) {
       if (isObject(kept) && facets.some((facet) => mayBeObject(facet, possible))) report('Wrong type.');
-      else if (Array.isArray(kept) && kept.length < part.length && facets.some((facet) => facet.prefixItems))
+      else if (Array.isArray(kept) && kept.length < part.length && facets.some((facet) => endsBefore(facet, part)))
         report(`Takes only ${kept.length} items.`);
       return;
     }
@@ -158,6 +158,9 @@ export function lostKeys(value: unknown, locator: Locator, parsed: unknown): Iss
 
 const mayBeObject = (facet: JsonSchema, locator: Locator): boolean =>
   locator.facets([facet], {}).some(({ type }) => type === 'object');
+
+const endsBefore = ({ prefixItems, items }: JsonSchema, { length }: unknown[]): boolean =>
+  prefixItems !== undefined && prefixItems.length < length && !isObject(items);
 
 const lacks = ({ properties }: JsonSchema, key: string): boolean =>
   properties !== undefined && own(properties, key) === undefined;
