@@ -3,8 +3,8 @@ import { messageOf, ToolError } from './errors.js';
 import { formatPath, type JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
 
-/** Gives what stands for an `Error` in data, if its reader may not see it whole. */
-export type Withhold = (error: Error) => JsonObject | undefined;
+/** Gives what stands for an `Error` in data, for a reader who may not see it whole. */
+export type Withhold = (error: Error) => JsonObject;
 
 /** Thrown from deep in a value. Each level that it passes adds itself, so the fast path tracks nothing. */
 class Unsendable {

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../protocol/json.js';
-import { type JsonSchema, resolveRef } from './json-schema.js';
-import type { Locator } from './locate.js';
+import type { JsonSchema } from './json-schema.js';
+import { itemOf, type Locator } from './locate.js';
 
 /** How often a value may be looked at. Only a union that contains itself comes near. */
 const MOST_VISITS = 10_000;
@@ -18,10 +18,10 @@ export function branchesTooMuch(value: unknown, locator: Locator): boolean {
 
   function open(node: unknown, times: number, part: object, into: Visits): void {
     if (!isObject(node)) return;
-    const { $ref, allOf = [], anyOf = [], oneOf = [] } = node as JsonSchema;
+    const { anyOf = [], oneOf = [] } = node as JsonSchema;
     into.set(node, (into.get(node) ?? 0) + times);
-    const target = $ref === undefined ? undefined : resolveRef($ref, locator.root);
-    for (const inner of [target, ...allOf, ...anyOf, ...locator.fitting(oneOf, part)]) open(inner, times, part, into);
+    for (const inner of [...locator.partsOf(node), ...anyOf, ...locator.fitting(oneOf, part)])
+      open(inner, times, part, into);
   }
 
   function isTooMuch(part: unknown, childOf: (facet: JsonSchema) => unknown, outer: Visits): boolean {
@@ -32,7 +32,7 @@ export function branchesTooMuch(value: unknown, locator: Locator): boolean {
     left += VISITS_EACH - most;
     if (most === 0 || most > MOST_VISITS || left < 0) return most > 0;
     if (Array.isArray(part))
-      return part.some((item, index) => isTooMuch(item, (facet) => facet.prefixItems?.[index] ?? facet.items, visits));
+      return part.some((item, index) => isTooMuch(item, (facet) => itemOf(facet, index), visits));
     return Object.keys(part).some((key) =>
       isTooMuch((part as JsonObject)[key], (facet) => facet.properties?.[key] ?? facet.additionalProperties, visits),
     );

@@ -47,7 +47,7 @@ export function zodJudge(schema: StandardSchemaV1, _: Locator, side: Side): Judg
     current = withhold;
     const verdict = validate(value);
     current = undefined;
-    return verdict instanceof Promise ? verdict.then(settle) : settle(verdict);
+    return andThen(verdict, settle);
   };
 }
 

@@ -60,7 +60,7 @@ export function allowsKey(locator: Locator, facets: Facets, key: string): boolea
   return !known || known.has(key) || locator.children(facets, key).length > 0;
 }
 
-const isContainer = (value: unknown): value is object =>
+export const isContainer = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date);
 
 /** Calls `visit` for each object and array in a value, with its part of `parsed`, until there are enough issues. */

@@ -57,7 +57,7 @@ export class Locator {
       if ('const' in node ? node.const !== value : node.enum?.includes(value) === false) return false;
     }
     const admits = (part: SubSchema): boolean => this.admits(part, value);
-    return this.#partsOf(node).every(admits) && (branchesOf(node)?.some(admits) ?? true);
+    return this.partsOf(node).every(admits) && (branchesOf(node)?.some(admits) ?? true);
   }
 
   /** The branches of a union that the value can be meant for. */
@@ -80,7 +80,7 @@ export class Locator {
       found.add(node);
       if (isRival) rivals = (rivals ?? new Set()).add(node);
       const conditional = [node.if, node.then, node.else, ...Object.values(node.dependentSchemas ?? {})];
-      for (const part of [...this.#partsOf(node), ...conditional]) open(part, isRival);
+      for (const part of [...this.partsOf(node), ...conditional]) open(part, isRival);
       for (const branches of [node.anyOf, node.oneOf] as (Nodes | undefined)[]) {
         if (!branches) continue;
         hasUnion = true;
@@ -134,7 +134,8 @@ export class Locator {
     return this.#lists.get(name) as Nodes;
   }
 
-  #partsOf(node: JsonSchema): Nodes {
+  /** What the node refers to, and what `allOf` combines it with. */
+  partsOf(node: JsonSchema): Nodes {
     let parts = this.#parts.get(node);
     if (!parts) {
       const target = node.$ref === undefined ? undefined : resolveRef(node.$ref, this.root);
@@ -146,11 +147,11 @@ export class Locator {
 
   /** The node with what it refers to and is combined with. */
   #opened(node: SubSchema): JsonSchema[] {
-    return isObject(node) ? [node, ...this.#partsOf(node).flatMap((part) => this.#opened(part))] : [];
+    return isObject(node) ? [node, ...this.partsOf(node).flatMap((part) => this.#opened(part))] : [];
   }
 }
 
-function itemOf({ prefixItems, items }: JsonSchema, index: number): SubSchema | undefined {
+export function itemOf({ prefixItems, items }: JsonSchema, index: number): SubSchema | undefined {
   return prefixItems?.[index] ?? (items as SubSchema | undefined);
 }
 

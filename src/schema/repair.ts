@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, nestsTooDeep } from '../protocol/json.js';
 import { firstRounded } from '../protocol/numbers.js';
 import { BIGINT, DATE, type JsonSchema } from './json-schema.js';
-import { allowsKey, withoutHostKeys } from './keys.js';
+import { allowsKey, isContainer, withoutHostKeys } from './keys.js';
 import type { Facets, Locator, Nodes } from './locate.js';
 
 /**
@@ -31,7 +31,7 @@ function mend(given: unknown, locator: Locator, nodes: Nodes): unknown {
   const value = typeof given === 'string' ? repairString(given, locator, nodes) : given;
   if (Number.isSafeInteger(value) && !nodes.some((node) => locator.admits(node, value)))
     return locator.facets(nodes, String(value)).some((facet) => facet[BIGINT]) ? BigInt(value as number) : value;
-  if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+  if (!isContainer(value)) return value;
   const facets = locator.facets(nodes, value);
   if (!Array.isArray(value)) return repairMembers(value as JsonObject, locator, facets);
   let items = value;

@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../protocol/json.js';
 import { ASSERTIONS, type Rules } from './assertions.js';
 import { type Issue, MOST_ISSUES } from './issues.js';
 import { type JsonSchema, resolveRef, type SubSchema } from './json-schema.js';
-import type { Locator, Nodes } from './locate.js';
+import { itemOf, type Locator, type Nodes } from './locate.js';
 
 /** Where faults are collected. Without it, a check stops at the first. */
 interface Trail {
@@ -151,11 +151,10 @@ export class Validator {
   /** The node, and those that its combinations apply to the value. */
   #applied(node: unknown, value: object): JsonSchema[] {
     if (!isObject(node)) return [];
-    const { $ref, allOf = [], anyOf = [], oneOf = [], dependentSchemas = {} } = node as JsonSchema;
+    const { anyOf = [], oneOf = [], dependentSchemas = {} } = node as JsonSchema;
     const passes = (branch: unknown): boolean => this.#of(branch)(value);
     const inner = [
-      $ref !== undefined && resolveRef($ref, this.locator.root),
-      ...allOf,
+      ...this.locator.partsOf(node),
       ...[...anyOf, ...oneOf].filter(passes),
       ...(node.if === undefined ? [] : passes(node.if) ? [node.if, node.then] : [node.else]),
       ...Object.entries(dependentSchemas as object).map(([key, schema]) => Object.hasOwn(value, key) && schema),
@@ -165,7 +164,7 @@ export class Validator {
 
   #evaluates(node: JsonSchema, key: Key, value: object): boolean {
     if (typeof key === 'number') {
-      if ((node.prefixItems?.[key] ?? node.items ?? node.unevaluatedItems) !== undefined) return true;
+      if ((itemOf(node, key) ?? node.unevaluatedItems) !== undefined) return true;
       return node.contains !== undefined && this.#of(node.contains)((value as unknown[])[key]);
     }
     return (

@@ -117,11 +117,12 @@ export function vendorOf(schema: StandardSchemaV1): Vendor {
 /** Has a Standard Schema's own library write its JSON Schema. A part of one may lie behind a transform, and take anything. */
 export function convertStandard(schema: StandardSchemaV1, side: Side, isPart = false): JsonSchema {
   const { vendor, jsonSchema } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
-  const { wrapper = 'Pass a plain JSON Schema instead.', libraryOptions } = VENDORS[vendor] ?? {};
+  const { wrapper = 'Pass a plain JSON Schema instead.', libraryOptions } = vendorOf(schema);
   if (!jsonSchema) throw new Error(`This ${vendor} schema cannot give its JSON Schema. ${wrapper}`);
   const json: JsonSchema = jsonSchema[side]({ target: TARGET, libraryOptions });
+  if (isPart) return json;
   eachNode(json, (node, path) => {
-    if (!node[UNUSABLE] || isPart) return;
+    if (!node[UNUSABLE]) return;
     const field = path.filter((_, at) => path[at - 1] === 'properties').join('.');
     throw new Error(
       `${field ? `The field "${field}"` : 'It'} has a type (${node[UNUSABLE]}) that JSON cannot carry. ` +

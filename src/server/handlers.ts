@@ -60,7 +60,7 @@ export class Handlers {
     throw call.route.failsAsResult ? new ToolError(message) : new ProtocolError(CODES.internal, message);
   }
 
-  /** Counts a call until `leave` has been called for it, once more than `enter`. */
+  /** Counts a call until `leave` is called for it, and what `linger` was given has ended. */
   start(call: Call, bytes: number): void {
     const { owner } = call;
     const onEnd = this.concurrency && startsWork(call) ? [this.concurrency.count(call)] : [];

@@ -47,7 +47,7 @@ export function disclose(error: unknown, call: Call): ToolError | ProtocolError 
 }
 
 /** What a remote caller gets for an error inside data: as much as if it had been thrown. */
-export function withhold(error: Error, call: Call): JsonObject | undefined {
+export function withhold(error: Error, call: Call): JsonObject {
   const shown = disclose(error, call);
   const { code, data } = shown === error && error instanceof ProtocolError ? error : ({} as Partial<ProtocolError>);
   return {

@@ -61,9 +61,7 @@ export function defineResource(
     const value = await handler(variables, call.context);
     if (value === undefined) throw notFound(asked, call);
     if (isError(value)) throw value;
-    const result = isResourceResult(value)
-      ? (toJson(value, 'resource', call.withhold) as ReadResourceResult)
-      : await toResourceResult(value, asked, mimeType, call.withhold);
+    const result = await toResourceResult(value, asked, mimeType, call.withhold);
     // What depends on the user's answers must not be served from a cache.
     return { ...(call.questions ? UNCACHED : hints), ...result, ...(base.scopes && { cacheScope: 'private' }) };
   }
@@ -99,7 +97,7 @@ function parseTemplate(uri: string, where: string): UriTemplate {
 const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml|toml|javascript)\b/;
 
 /** Whether a value is a wire result, and not data. One that `isDerived` from a result may have further keys. */
-export function isResourceResult(value: unknown, isDerived = false): boolean {
+function isResourceResult(value: unknown, isDerived: boolean): boolean {
   if (!isObject(value) || !Array.isArray(value.contents) || !value.contents.every(isResourceContents)) return false;
   return isDerived || Object.keys(value).every((key) => /^(contents|_meta|ttlMs|cacheScope)$/.test(key));
 }
@@ -109,7 +107,9 @@ export async function toResourceResult(
   uri: string,
   type?: string,
   withhold?: Withhold,
+  isDerived = false,
 ): Promise<ReadResourceResult> {
+  if (isResourceResult(value, isDerived)) return toJson(value, 'resource', withhold) as ReadResourceResult;
   if (value instanceof Blob) return toResourceResult(await value.arrayBuffer(), uri, type ?? (value.type || undefined));
   if (typeof value === 'string') return { contents: [{ uri, mimeType: type ?? 'text/plain', text: value }] };
   if (!isBytes(value))

@@ -58,10 +58,7 @@ export function toCheckedResult(
     const parsed = output.needsJson ? checked.value : toJson(checked.value, 'result', withhold);
     const sent = dataResult(parsed, !output.isObject);
     if (!wire) return combined ? combine(value, sent, withhold) : sent;
-    const content = wire.content.some(({ type }) => type === 'text')
-      ? wire.content
-      : [...sent.content, ...wire.content];
-    return { ...wire, content, structuredContent: sent.structuredContent };
+    return withData(wire, sent);
   });
 }
 
@@ -131,13 +128,16 @@ function completeForHosts(sent: ToolResult): ToolResult {
   }
   // Clients would check it against the output schema.
   if (sent.isError) return asText(sent);
-  if (isObject(structuredContent) && content.some((block) => block.type === 'text')) return sent;
-  const data = dataResult(structuredContent, false);
-  return {
-    ...sent,
-    content: content.some((block) => block.type === 'text') ? content : [...data.content, ...content],
-    structuredContent: data.structuredContent,
-  };
+  if (isObject(structuredContent) && hasText(sent)) return sent;
+  return withData(sent, dataResult(structuredContent, false));
+}
+
+const hasText = ({ content }: ToolResult): boolean => content.some(({ type }) => type === 'text');
+
+/** The result with the structured half of `data`, and with its text too if it has none of its own. */
+function withData(sent: ToolResult, data: ToolResult): ToolResult {
+  const content = hasText(sent) ? sent.content : [...data.content, ...sent.content];
+  return { ...sent, content, structuredContent: data.structuredContent };
 }
 
 /** The result with its structured half as text, unless the text has it already. */

@@ -6,7 +6,6 @@ import type { JsonObject } from '../protocol/json.js';
 import { closest } from '../protocol/options.js';
 import { checkLogLevel, META } from '../protocol/peer.js';
 import { REVISION_NAMES, type Revision } from '../protocol/revisions.js';
-import { toJson } from '../protocol/sendable.js';
 import { argumentsFor, judgeArguments } from './arguments.js';
 import { UNCACHED } from './cache-hints.js';
 import { Call } from './call.js';
@@ -19,7 +18,6 @@ import { toPromptResult } from './prompts.js';
 import {
   checkSubscribable,
   checkUri,
-  isResourceResult,
   readResource,
   resourceSubject,
   showVariables,
@@ -151,9 +149,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map(
       prepare: showVariables,
       run: readResource,
       adopt: (value, call, calledNext) =>
-        isResourceResult(value, calledNext)
-          ? (toJson(value, 'resource', call.withhold) as object)
-          : toResourceResult(value, checkUri(call.params.uri), undefined, call.withhold),
+        toResourceResult(value, checkUri(call.params.uri), undefined, call.withhold, calledNext),
       downgrade(result: ReadResourceResult, revision) {
         if (revision.stateless) return { ...UNCACHED, ...result };
         const contents = result.contents.map((one) => downgrade('item', one, revision));

@@ -1,5 +1,6 @@
+import { andThen, isLater } from '../../protocol/eventually.js';
 import { MOST_ISSUES } from '../issues.js';
-import { after, type Payload, running, type Zod } from './node.js';
+import { type Payload, running, type Zod } from './node.js';
 
 /** The message of the issue that stands for what was passed over. */
 export const PASSED_OVER = 'There are too many faults to go on.';
@@ -37,10 +38,10 @@ export function counted(node: Zod, role: Role): Zod {
     try {
       const result = node._zod.run(payload, context);
       // While a refinement is awaited, the faults so far are on the payload.
-      const total = before + faultsIn(result instanceof Promise ? payload : result, role);
+      const total = before + faultsIn(isLater(result) ? payload : result, role);
       const isCut = faults > MOST_ISSUES || total > MOST_ISSUES;
       faults = isCut ? MOST_ISSUES + 1 : total;
-      return isCut ? after(result, abort) : result;
+      return isCut ? andThen(result, abort) : result;
     } finally {
       depth--;
       if (role === 'trial') faults = outer;

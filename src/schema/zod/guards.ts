@@ -1,8 +1,9 @@
+import { andThen } from '../../protocol/eventually.js';
 import { isObject } from '../../protocol/json.js';
 import { isExact } from '../../protocol/numbers.js';
 import { asData, isError } from '../../protocol/sendable.js';
 import type { Side } from '../json-schema.js';
-import { after, type Payload, running, type Zod } from './node.js';
+import { type Payload, running, type Zod } from './node.js';
 
 /** What zod takes for `z.never()`, as the other keys of an object. */
 export const NO_OTHER_KEYS = { _zod: { def: { type: 'never' } } };
@@ -54,7 +55,7 @@ function lostKey(value: unknown, keyType: Zod | undefined): string | undefined {
 function keepingKeysApart(node: Zod): Zod {
   return running(node, (payload, context) => {
     const input = payload.value as object;
-    return after(node._zod.run(payload, context), (result) => {
+    return andThen(node._zod.run(payload, context), (result) => {
       if (result.issues.length === 0 && Object.keys(result.value as object).length < Object.keys(input).length)
         result.issues.push({ code: 'custom', message: 'Two of its keys would become the same one.', input });
       return result;

@@ -1,10 +1,11 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { andThen, type Eventually } from '../../protocol/eventually.js';
 import type { JsonObject } from '../../protocol/json.js';
 import { lostKeys } from '../keys.js';
 import { Locator } from '../locate.js';
 import { convertStandard } from '../vendors.js';
 import { abort } from './counting.js';
-import { after, type Payload, running, takesApart, type Zod } from './node.js';
+import { type Payload, running, takesApart, type Zod } from './node.js';
 
 /**
  * zod goes on after an unknown key. A union would then give that branch's complaint, and not that of the branch which
@@ -13,7 +14,7 @@ import { after, type Payload, running, takesApart, type Zod } from './node.js';
 export function stoppingAtUnknownKeys(node: Zod): Zod {
   const settle = (result: Payload): Payload =>
     result.issues.some(({ code }) => code === 'unrecognized_keys') ? abort(result) : result;
-  return running(node, (payload, context) => after(node._zod.run(payload, context), settle));
+  return running(node, (payload, context) => andThen(node._zod.run(payload, context), settle));
 }
 
 /** For a node that cannot be made strict: compares the keys that it is given with its JSON Schema. */
@@ -22,7 +23,7 @@ export function checkingKeys(copy: Zod, original: Zod): Zod {
   return running(copy, (payload, context) => {
     const { value } = payload;
     if (typeof value !== 'object' || value === null) return copy._zod.run(payload, context);
-    return after(copy._zod.run(payload, context), (result) => {
+    return andThen(copy._zod.run(payload, context), (result) => {
       locator ??= new Locator(convertStandard(original as unknown as StandardSchemaV1, 'input', true));
       if (result.issues.length === 0)
         for (const { message, path } of lostKeys(value, locator, result.value))
@@ -49,12 +50,12 @@ export function keepingMost(branch: Zod, later: readonly Zod[]): Zod {
     const first = branch._zod.run(payload, context);
     if (typeof value !== 'object' || value === null) return first;
     rivals ??= takesApart(branch) ? later.filter(takesApart) : [];
-    const challenge = (best: Payload, rival: Zod): Payload | Promise<Payload> =>
+    const challenge = (best: Payload, rival: Zod): Eventually<Payload> =>
       best.issues.length > 0
         ? best
-        : after(rival._zod.run({ value, issues: [] }, context), (other) =>
+        : andThen(rival._zod.run({ value, issues: [] }, context), (other) =>
             other.issues.length === 0 && keptOf(value, other.value) > keptOf(value, best.value) ? other : best,
           );
-    return rivals.reduce((best, rival) => after(best, (settled) => challenge(settled, rival)), first);
+    return rivals.reduce((best, rival) => andThen(best, (settled) => challenge(settled, rival)), first);
   });
 }

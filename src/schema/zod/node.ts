@@ -1,3 +1,4 @@
+import type { Eventually } from '../../protocol/eventually.js';
 import type { JsonObject } from '../../protocol/json.js';
 import type { Withhold } from '../../protocol/sendable.js';
 
@@ -8,7 +9,7 @@ export interface Zod {
     readonly constr: new (def: JsonObject) => Zod;
     /** Of a lazy schema: what it stands for. */
     readonly innerType?: Zod;
-    run(payload: Payload, context: ParseContext): Payload | Promise<Payload>;
+    run(payload: Payload, context: ParseContext): Eventually<Payload>;
   };
 }
 
@@ -36,14 +37,6 @@ export function baseOf(node: Zod): Zod {
 }
 
 export const takesApart = (node: Zod): boolean => BRANCHING.has(baseOf(node)._zod.def.type);
-
-/** Goes on with a node's result, now or when it has come. */
-export function after(
-  result: Payload | Promise<Payload>,
-  next: (result: Payload) => Payload | Promise<Payload>,
-): Payload | Promise<Payload> {
-  return result instanceof Promise ? result.then(next) : next(result);
-}
 
 /** The kinds of node under which any number of faults can arise. */
 export const BRANCHING: ReadonlySet<string> = new Set(['object', 'array', 'tuple', 'record', 'union', 'intersection']);

@@ -79,7 +79,7 @@ export class Link {
     await Promise.all([this.#starting?.close(), this.#ending]);
   }
 
-  /** For a request that brings no questions. */
+  /** The connected client, to learn what the server can do. */
   async client(caller: CallerName): Promise<Client> {
     return (await this.#admit(caller, this.open())).client;
   }
