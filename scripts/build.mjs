@@ -18,9 +18,9 @@ const entryPoints = Object.values(manifest.exports)
 
 /** Code for the browser is bundled first, and reaches the server's code as a constant. */
 const assets = {
-  APP_VIEW_JS: 'src/apps/browser/view.ts',
-  APP_PAGE_JS: 'src/apps/browser/page.ts',
-  APP_CSS: 'src/apps/browser/style.css',
+  APP_VIEW_JS: 'src/extensions/apps/browser/view.ts',
+  APP_PAGE_JS: 'src/extensions/apps/browser/page.ts',
+  APP_CSS: 'src/extensions/apps/browser/style.css',
 };
 const forBrowser = {
   bundle: true,
@@ -39,7 +39,8 @@ const constants = Object.keys(assets).map((name, at) => [
 ]);
 
 /** What every server loads. esbuild splits by who imports what, so each other file is made to import all of it. */
-const CORE = /^src\/(?:(?:protocol|schema|server)\/|store\/(?:store|memory)|wirelog\/record|transport\/serving)/;
+const CORE =
+  /^src\/(?:(?:base\/(?!version|lines)|protocol\/|schema\/|server\/|extensions\/(?:tasks|reruns)\/)|auth\/caller|store\/(?:store|memory)|transport\/wirelog\/record|transport\/serving)/;
 const coreFiles = readdirSync('src', { recursive: true })
   .map((file) => `src/${file.replaceAll(sep, '/')}`)
   .filter((file) => CORE.test(file) && file.endsWith('.ts'));
@@ -49,7 +50,7 @@ const oneCoreChunk = {
     const imports = coreFiles.map((file) => `import ${JSON.stringify(resolve(file))};`).join('');
     builder.onLoad({ filter: /\.ts$/ }, ({ path }) => {
       const file = relative('.', path).replaceAll(sep, '/');
-      if (!file.startsWith('src/') || CORE.test(file) || file === 'src/version.ts') return undefined;
+      if (!file.startsWith('src/') || CORE.test(file) || file === 'src/base/version.ts') return undefined;
       return { contents: `${readFileSync(path, 'utf8')}\n${imports}`, loader: 'ts' };
     });
   },
@@ -82,7 +83,7 @@ const builds = await Promise.all([
   // Apart from the library, so that what commands share does not split the library into more files.
   build({
     ...shared,
-    entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }],
+    entryPoints: [{ in: 'src/tooling/cli/main.ts', out: 'cli' }],
     chunkNames: 'cli-[name]-[hash]',
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
@@ -90,7 +91,7 @@ const builds = await Promise.all([
   }),
   build({
     ...forBrowser,
-    entryPoints: ['src/devhost/browser/main.tsx', 'src/devhost/browser/index.html'],
+    entryPoints: ['src/tooling/devhost/browser/main.tsx', 'src/tooling/devhost/browser/index.html'],
     outdir: 'dist/devhost',
     format: 'esm',
     loader: { '.html': 'copy' },

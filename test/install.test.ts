@@ -12,8 +12,8 @@ import {
 import { isAbsolute, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { describe, expect, test } from 'vitest';
-import { JSONC } from '../src/install/json.js';
-import { TOML } from '../src/install/toml.js';
+import { JSONC } from '../src/tooling/install/json.js';
+import { TOML } from '../src/tooling/install/toml.js';
 import { temporaryHome } from './support/home.js';
 import { BIN, BUN, ROOT, run, tsugite } from './support/processes.js';
 import { fc } from './support/seeded.js';

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { appUrl } from '../src/apps/relay.js';
-import { LineSplitter, TOO_LONG } from '../src/protocol/lines.js';
+import { LineSplitter, TOO_LONG } from '../src/base/lines.js';
+import { appUrl } from '../src/extensions/apps/view-requests.js';
+import { normalizeUri, UriTemplate } from '../src/protocol/uri-template.js';
 import { Locator } from '../src/schema/locate.js';
 import { repair } from '../src/schema/repair.js';
-import { normalizeUri, UriTemplate } from '../src/server/uri-template.js';
-import { mintSessionId, readSessionId } from '../src/transport/http/session-id.js';
+import { mintSessionId, readSessionId } from '../src/transport/http/sessions/session-id.js';
 import { fc } from './support/seeded.js';
 import { listening, newServer, rawClient } from './support/wire.js';
 

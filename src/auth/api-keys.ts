@@ -1,6 +1,6 @@
-import { checkOptions, checkScopes } from '../protocol/options.js';
-import { type Caller, toCaller } from '../server/caller.js';
+import { checkOptions, checkScopes } from '../base/options.js';
 import type { Auth } from './auth.js';
+import { type Caller, toCaller } from './caller.js';
 
 export interface ApiKey {
   /** At least 16 random characters. `undefined`, as from a variable that is not set, fails at start-up. */

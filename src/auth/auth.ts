@@ -1,5 +1,5 @@
-import type { Eventually } from '../protocol/eventually.js';
-import { type Caller, type Identity, toCaller } from '../server/caller.js';
+import type { Eventually } from '../base/eventually.js';
+import { type Caller, type Identity, toCaller } from './caller.js';
 
 /** Tells who is calling over HTTP. `apiKeys`, `oauth` and `bearer` make one. */
 export interface Auth {

@@ -2,11 +2,11 @@ import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { JOSEError } from 'jose/errors';
 import { createRemoteJWKSet } from 'jose/jwks/remote';
 import { jwtVerify } from 'jose/jwt/verify';
-import { andThen, type Eventually } from '../protocol/eventually.js';
-import { own } from '../protocol/json.js';
-import { checkOptions, checkScopes, checkStrings } from '../protocol/options.js';
-import type { Caller } from '../server/caller.js';
+import { andThen, type Eventually } from '../base/eventually.js';
+import { own } from '../base/json.js';
+import { checkOptions, checkScopes, checkStrings } from '../base/options.js';
 import { type Auth, bearer, type Verifier } from './auth.js';
+import type { Caller } from './caller.js';
 
 export interface OAuthOptions {
   /** The authorization server, exactly as its tokens name it. */

@@ -1,6 +1,6 @@
+import { checkCount, checkOptions, checkStrings } from '../base/options.js';
 import { ToolError } from '../protocol/errors.js';
 import { LIMITS } from '../protocol/limits.js';
-import { checkCount, checkOptions, checkStrings } from '../protocol/options.js';
 import { type Dialog, NoDesktopError } from './dialog.js';
 import { show } from './show.js';
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { checksum } from '../protocol/hash.js';
-import { VERSION } from '../version.js';
+import { checksum } from '../base/hash.js';
+import { VERSION } from '../base/version.js';
 
 /** The folders from a file's own up to the root. */
 export function foldersAbove(file: string): string[] {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import type { BuildOptions, Plugin } from 'esbuild';
-import { VERSION } from '../version.js';
+import { VERSION } from '../base/version.js';
 import { bundle, locations } from './esbuild.js';
 import { mendLazyImports } from './lazy-imports.js';
 import { BUNDLE_START } from './load.js';

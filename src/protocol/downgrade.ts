@@ -1,5 +1,5 @@
 import type { ContentBlock } from '@modelcontextprotocol/client';
-import { isObject, type JsonObject } from './json.js';
+import { isObject, type JsonObject } from '../base/json.js';
 import type { Feature, Revision } from './revisions.js';
 
 const COMMON = { title: 'titles', _meta: 'itemMeta', icons: 'icons' } as const;

@@ -37,10 +37,3 @@ export function invalidParams(message: string, data?: unknown): ProtocolError {
 export function invalidRequest(message: string): ProtocolError {
   return new ProtocolError(CODES.invalidRequest, message);
 }
-
-/** The text of anything that can be thrown. */
-export function messageOf(error: unknown): string {
-  const message = (error as { message?: unknown } | null | undefined)?.message;
-  if (typeof message === 'string' && message) return message;
-  return typeof error === 'object' && !(error instanceof Error) ? 'An error with no message.' : String(error);
-}

@@ -1,6 +1,8 @@
-import { CODES, invalidRequest, messageOf, ProtocolError } from './errors.js';
-import { isObject, type JsonObject } from './json.js';
-import { formatBytes, LIMITS } from './limits.js';
+import { formatBytes } from '../base/bytes.js';
+import { messageOf } from '../base/errors.js';
+import { isObject, type JsonObject } from '../base/json.js';
+import { CODES, invalidRequest, ProtocolError } from './errors.js';
+import { LIMITS } from './limits.js';
 import type { Revision } from './revisions.js';
 import { toJson, type Withhold } from './sendable.js';
 

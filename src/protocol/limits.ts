@@ -1,4 +1,5 @@
-const MiB = 1024 * 1024;
+import { MiB } from '../base/bytes.js';
+import { DEPTH } from '../base/json.js';
 
 /** The limits that a server can change, through `new McpServer({ limits })`. */
 export interface Limits {
@@ -39,7 +40,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
 
 /** The limits that are fixed. The table in docs/reference.md explains each. */
 export const LIMITS = {
-  depth: 256,
+  depth: DEPTH,
   containers: 1_200_000,
   batch: 1000,
   uriLength: 16_384,
@@ -68,19 +69,3 @@ export const LIMITS = {
   tombstones: 10_000,
   tombstoneMs: 24 * 3600_000,
 } as const;
-
-/** A size as people read it: `10 MiB`, `12.5 KiB`, `80 bytes`. */
-export function formatBytes(bytes: number): string {
-  if (bytes < 1024) return `${bytes} bytes`;
-  const [size, unit] = bytes < MiB ? [bytes / 1024, 'KiB'] : [bytes / MiB, 'MiB'];
-  return `${Math.ceil(size * 10) / 10} ${unit}`;
-}
-
-/** The size of a text in UTF-8. */
-export function byteLength(text: string): number {
-  // Encoding would copy the text, but Workers have no Buffer.
-  return (
-    (globalThis as { Buffer?: { byteLength(text: string): number } }).Buffer?.byteLength(text) ??
-    new TextEncoder().encode(text).length
-  );
-}

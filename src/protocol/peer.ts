@@ -1,6 +1,6 @@
 import type { ClientCapabilities, Implementation } from '@modelcontextprotocol/client';
+import { isObject, type JsonObject } from '../base/json.js';
 import { CODES, invalidParams, ProtocolError } from './errors.js';
-import { isObject, type JsonObject } from './json.js';
 import { findRevision, NEWEST_WITH_HANDSHAKE, REVISION_NAMES, type Revision } from './revisions.js';
 
 /** The `_meta` keys that the specification reserves. */

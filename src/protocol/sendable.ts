@@ -1,6 +1,7 @@
 import { fromUint8Array } from 'js-base64';
-import { messageOf, ToolError } from './errors.js';
-import { formatPath, type JsonObject } from './json.js';
+import { messageOf } from '../base/errors.js';
+import { formatPath, type JsonObject } from '../base/json.js';
+import { ToolError } from './errors.js';
 import { LIMITS } from './limits.js';
 
 /** Gives what stands for an `Error` in data, for a reader who may not see it whole. */

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own, sortedJson } from '../protocol/json.js';
+import { isObject, type JsonObject, own, sortedJson } from '../base/json.js';
 import { DATE, type JsonSchema, typesOf } from './json-schema.js';
 import { hasType } from './locate.js';
 

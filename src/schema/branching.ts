@@ -1,13 +1,13 @@
-import { isObject, type JsonObject } from '../protocol/json.js';
+import { isObject, type JsonObject } from '../base/json.js';
 import type { JsonSchema } from './json-schema.js';
 import { itemOf, type Locator } from './locate.js';
 
 /** How often a value may be looked at. Only a union that contains itself comes near. */
 const MOST_VISITS = 10_000;
 /** How many looks a whole value may take: a fixed allowance, and so many for each of its objects and arrays. */
-const [ALLOWANCE, VISITS_EACH] = [100_000, 20];
+const [ALLOWANCE, PASSES_EACH] = [100_000, 20];
 
-type Visits = Map<JsonSchema, number>;
+type Passes = Map<JsonSchema, number>;
 
 /**
  * Whether a library that tries every branch of an `anyOf` to the end would take more than linear time over a value.
@@ -16,7 +16,7 @@ type Visits = Map<JsonSchema, number>;
 export function branchesTooMuch(value: unknown, locator: Locator): boolean {
   let left = ALLOWANCE;
 
-  function open(node: unknown, times: number, part: object, into: Visits): void {
+  function open(node: unknown, times: number, part: object, into: Passes): void {
     if (!isObject(node)) return;
     const { anyOf = [], oneOf = [] } = node as JsonSchema;
     into.set(node, (into.get(node) ?? 0) + times);
@@ -24,17 +24,17 @@ export function branchesTooMuch(value: unknown, locator: Locator): boolean {
       open(inner, times, part, into);
   }
 
-  function isTooMuch(part: unknown, childOf: (facet: JsonSchema) => unknown, outer: Visits): boolean {
+  function isTooMuch(part: unknown, childOf: (facet: JsonSchema) => unknown, outer: Passes): boolean {
     if (typeof part !== 'object' || part === null) return false;
-    const visits: Visits = new Map();
-    for (const [facet, times] of outer) open(childOf(facet), times, part, visits);
-    const most = Math.max(0, ...visits.values());
-    left += VISITS_EACH - most;
+    const passes: Passes = new Map();
+    for (const [facet, times] of outer) open(childOf(facet), times, part, passes);
+    const most = Math.max(0, ...passes.values());
+    left += PASSES_EACH - most;
     if (most === 0 || most > MOST_VISITS || left < 0) return most > 0;
     if (Array.isArray(part))
-      return part.some((item, index) => isTooMuch(item, (facet) => itemOf(facet, index), visits));
+      return part.some((item, index) => isTooMuch(item, (facet) => itemOf(facet, index), passes));
     return Object.keys(part).some((key) =>
-      isTooMuch((part as JsonObject)[key], (facet) => facet.properties?.[key] ?? facet.additionalProperties, visits),
+      isTooMuch((part as JsonObject)[key], (facet) => facet.properties?.[key] ?? facet.additionalProperties, passes),
     );
   }
 

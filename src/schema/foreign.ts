@@ -1,4 +1,4 @@
-import type { JsonObject } from '../protocol/json.js';
+import type { JsonObject } from '../base/json.js';
 import { toJson } from '../protocol/sendable.js';
 import { normalize } from './dialects.js';
 import { describeIssues } from './issues.js';

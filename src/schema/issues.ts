@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { formatPath, type JsonObject, own } from '../protocol/json.js';
-import { isExact } from '../protocol/numbers.js';
+import { formatPath, type JsonObject, own } from '../base/json.js';
+import { isExact } from '../base/numbers.js';
 import { BIGINT, choicesOf, type JsonSchema, typesOf } from './json-schema.js';
 import type { Locator } from './locate.js';
 

@@ -1,4 +1,4 @@
-import { isObject, own } from '../protocol/json.js';
+import { isObject, own } from '../base/json.js';
 
 /** A JSON Schema object. The keywords that the framework reads are typed, and any other is allowed. */
 export interface JsonSchema {
@@ -42,14 +42,14 @@ const HOLD_NAMED_SCHEMAS = new Set([
   ...['$defs', 'definitions'],
 ]);
 
-type Visit = (child: JsonSchema, keyword: string, name?: string) => JsonSchema;
+type Replace = (child: JsonSchema, keyword: string, name?: string) => JsonSchema;
 
-/** A copy of `node` with each schema directly inside it replaced by what `visit` gives. */
-export function mapChildren(node: JsonSchema, visit: Visit): JsonSchema {
+/** A copy of `node` with each schema directly inside it replaced by what `replace` gives. */
+export function mapChildren(node: JsonSchema, replace: Replace): JsonSchema {
   const copy = { ...node };
   for (const keyword in node) {
     const value = node[keyword];
-    const one = (child: unknown, name?: string): unknown => (isObject(child) ? visit(child, keyword, name) : child);
+    const one = (child: unknown, name?: string): unknown => (isObject(child) ? replace(child, keyword, name) : child);
     if (HOLD_SCHEMAS.has(keyword)) {
       copy[keyword] = Array.isArray(value) ? value.map((child) => one(child)) : one(value);
     } else if (HOLD_NAMED_SCHEMAS.has(keyword) && isObject(value)) {
@@ -59,15 +59,15 @@ export function mapChildren(node: JsonSchema, visit: Visit): JsonSchema {
   return copy;
 }
 
-/** Calls `visit` for every node, with the keywords and names that lead to it. */
+/** Calls `action` for every node, with the keywords and names that lead to it. */
 export function eachNode(
   node: JsonSchema,
-  visit: (node: JsonSchema, path: string[]) => void,
+  action: (node: JsonSchema, path: string[]) => void,
   path: string[] = [],
 ): void {
-  visit(node, path);
+  action(node, path);
   mapChildren(node, (child, keyword, name) => {
-    eachNode(child, visit, name === undefined ? [...path, keyword] : [...path, keyword, name]);
+    eachNode(child, action, name === undefined ? [...path, keyword] : [...path, keyword, name]);
     return child;
   });
 }

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { andThen, type Eventually } from '../protocol/eventually.js';
-import { weigh } from '../protocol/json.js';
+import { andThen, type Eventually } from '../base/eventually.js';
+import { weigh } from '../base/json.js';
 import type { Withhold } from '../protocol/sendable.js';
 import { branchesTooMuch } from './branching.js';
 import { type Issue, MOST_ISSUES } from './issues.js';

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, own } from '../protocol/json.js';
-import { closest } from '../protocol/options.js';
+import { isObject, type JsonObject, own } from '../base/json.js';
+import { closest } from '../base/options.js';
 import { asData, isError, membersOf, type Withhold } from '../protocol/sendable.js';
 import { type Issue, listSome, MOST_ISSUES } from './issues.js';
 import { type JsonSchema, type SubSchema, typesOf } from './json-schema.js';
@@ -63,12 +63,12 @@ export function allowsKey(locator: Locator, facets: Facets, key: string): boolea
 export const isContainer = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date);
 
-/** Calls `visit` for each object and array in a value, with its part of `parsed`, until there are enough issues. */
+/** Calls `action` for each object and array in a value, with its part of `parsed`, until there are enough issues. */
 function findIssues(
   value: unknown,
   locator: Locator,
   parsed: unknown,
-  visit: (part: object, facets: Facets, kept: unknown, report: (message: string, key?: string) => boolean) => void,
+  action: (part: object, facets: Facets, kept: unknown, report: (message: string, key?: string) => boolean) => void,
 ): Issue[] {
   const issues: Issue[] = [];
   const path: (string | number)[] = [];
@@ -84,7 +84,7 @@ function findIssues(
   function walk(part: object, nodes: Nodes, kept: unknown): void {
     const facets = locator.facets(nodes, part);
     if (facets.length === 0) return;
-    visit(part, facets, kept, report);
+    action(part, facets, kept, report);
     const descend = (key: string | number): void => {
       const child = (part as JsonObject)[key];
       if (!isContainer(child) || isFull()) return;

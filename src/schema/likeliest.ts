@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own } from '../protocol/json.js';
+import { isObject, type JsonObject, own } from '../base/json.js';
 import type { JsonSchema, Side, SubSchema } from './json-schema.js';
 
 /** What branches are chosen for. With `possible`, every branch is kept that a library might take. */

@@ -1,4 +1,4 @@
-import { isObject, own } from '../protocol/json.js';
+import { isObject, own } from '../base/json.js';
 import { branchesOf, DATE, type JsonSchema, resolveRef, type SubSchema, typesOf } from './json-schema.js';
 import { likeliest, type Purpose } from './likeliest.js';
 

@@ -1,4 +1,4 @@
-import { isObject, sortedJson } from '../protocol/json.js';
+import { isObject, sortedJson } from '../base/json.js';
 import { type JsonSchema, mapChildren, type Side, type SubSchema, someNode } from './json-schema.js';
 
 /** The formats that schema libraries and clients' validators read alike. Another would fail a valid result. */

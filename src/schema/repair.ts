@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, nestsTooDeep } from '../protocol/json.js';
-import { firstRounded } from '../protocol/numbers.js';
+import { isObject, type JsonObject, nestsTooDeep } from '../base/json.js';
+import { firstRounded } from '../base/numbers.js';
 import { BIGINT, DATE, type JsonSchema } from './json-schema.js';
 import { allowsKey, isContainer, withoutHostKeys } from './keys.js';
 import type { Facets, Locator, Nodes } from './locate.js';

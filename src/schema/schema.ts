@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { messageOf } from '../protocol/errors.js';
-import { andThen, type Eventually, isLater } from '../protocol/eventually.js';
-import { isObject } from '../protocol/json.js';
+import { messageOf } from '../base/errors.js';
+import { andThen, type Eventually, isLater } from '../base/eventually.js';
+import { isObject } from '../base/json.js';
 import type { Withhold } from '../protocol/sendable.js';
 import { isOutdated, normalize } from './dialects.js';
 import { describesObject, flattenRoot, hostSafe } from './host-safe.js';

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../protocol/json.js';
+import { isObject, type JsonObject } from '../base/json.js';
 import { ASSERTIONS, type Rules } from './assertions.js';
 import { type Issue, MOST_ISSUES } from './issues.js';
 import { type JsonSchema, resolveRef, type SubSchema } from './json-schema.js';

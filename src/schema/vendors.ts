@@ -1,5 +1,5 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { andThen, type Eventually } from '../protocol/eventually.js';
+import { andThen, type Eventually } from '../base/eventually.js';
 import type { Issue } from './issues.js';
 import { BIGINT, DATE, eachNode, FORGIVING, type JsonSchema, type Side } from './json-schema.js';
 
@@ -70,7 +70,7 @@ const VENDORS: Record<string, Vendor> = {
     dropsExtraKeys: true,
     triesEveryBranch: true,
     firstFault(schema) {
-      // The wrapper hides the schema itself, which is the last that a conversion visits.
+      // The wrapper hides the schema itself, which is the last that a conversion reaches.
       let root: Valibot;
       const overrideSchema = ({ valibotSchema }: ValibotVisit): void => {
         root = valibotSchema;

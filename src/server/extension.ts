@@ -1,6 +1,6 @@
 import { APPS_EXTENSION } from '../protocol/peer.js';
-import type { Call } from './call.js';
-import type { Entry, ToolEntry } from './entries.js';
+import type { Entry, ToolEntry } from './catalogue/entries.js';
+import type { Call } from './runtime/call.js';
 
 export const EXTEND: unique symbol = Symbol.for('tsugite.extend');
 

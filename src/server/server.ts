@@ -1,12 +1,12 @@
-import { checkOptions } from '../protocol/options.js';
+import { checkOptions } from '../base/options.js';
+import { normalizeUri } from '../protocol/uri-template.js';
 import type { Schema } from '../schema/schema.js';
-import { type AnyServer, CORE, Core, coreOf, type ServerOptions } from './core.js';
-import type { Entry } from './entries.js';
-import type { Middleware } from './middleware.js';
-import { definePrompt, type PromptHandler, type PromptOptions } from './prompts.js';
-import { defineResource, type ResourceHandler, type ResourceOptions } from './resources.js';
-import { defineTool, type ToolHandler, type ToolOptions } from './tools.js';
-import { normalizeUri } from './uri-template.js';
+import { type AnyServer, CORE, Core, coreOf, type ServerOptions } from './catalogue/core.js';
+import type { Entry } from './catalogue/entries.js';
+import { definePrompt, type PromptHandler, type PromptOptions } from './catalogue/prompts.js';
+import { defineResource, type ResourceHandler, type ResourceOptions } from './catalogue/resources.js';
+import { defineTool, type ToolHandler, type ToolOptions } from './catalogue/tools.js';
+import type { Middleware } from './runtime/middleware.js';
 
 /** Something that was added to a server. */
 export interface Handle {

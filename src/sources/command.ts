@@ -1,8 +1,9 @@
-import { messageOf, ToolError } from '../protocol/errors.js';
-import { isObject } from '../protocol/json.js';
-import { checkCount, checkOptions } from '../protocol/options.js';
+import { messageOf } from '../base/errors.js';
+import { isObject } from '../base/json.js';
+import { checkCount, checkOptions } from '../base/options.js';
+import { ToolError } from '../protocol/errors.js';
 import { readJson } from '../schema/repair.js';
-import type { Context } from '../server/context.js';
+import type { Context } from '../server/context/context.js';
 
 export interface CommandOptions<Input> {
   /** What the program reads. Text is sent as UTF-8. Default: nothing. */

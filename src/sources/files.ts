@@ -2,10 +2,11 @@ import { realpathSync, statSync } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative, sep } from 'node:path';
 import { lookup } from 'mrmime';
+import { formatBytes } from '../base/bytes.js';
+import { checkOptions } from '../base/options.js';
 import { ToolError } from '../protocol/errors.js';
-import { DEFAULT_LIMITS, formatBytes } from '../protocol/limits.js';
-import { checkOptions } from '../protocol/options.js';
-import { toResourceResult } from '../server/resources.js';
+import { DEFAULT_LIMITS } from '../protocol/limits.js';
+import { toResourceResult } from '../server/catalogue/resources.js';
 import { McpServer } from '../server/server.js';
 import { locate } from './locate.js';
 

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { formatBytes } from '../base/bytes.js';
 import { ToolError } from '../protocol/errors.js';
-import { formatBytes } from '../protocol/limits.js';
 
 interface Settings {
   stdin: string | Uint8Array | undefined;

@@ -1,17 +1,17 @@
 import type { Tool } from '@modelcontextprotocol/client';
+import { isObject, type JsonObject } from '../base/json.js';
 import { ToolError } from '../protocol/errors.js';
-import { isObject, type JsonObject } from '../protocol/json.js';
 import { withoutHostKeys } from '../schema/keys.js';
 import { readJson } from '../schema/repair.js';
-import type { Call } from '../server/call.js';
-import { type AnyServer, CORE, type Core, coreOf } from '../server/core.js';
-import type { Entry, ToolEntry } from '../server/entries.js';
-import { derive, isShown } from '../server/lists.js';
-import { through } from '../server/middleware.js';
-import { toToolResult } from '../server/results.js';
-import { internalCall } from '../server/routes.js';
+import { type AnyServer, CORE, type Core, coreOf } from '../server/catalogue/core.js';
+import type { Entry, ToolEntry } from '../server/catalogue/entries.js';
+import { defineTool } from '../server/catalogue/tools.js';
+import { derive, isShown } from '../server/methods/lists.js';
+import { internalCall } from '../server/methods/methods.js';
+import { toToolResult } from '../server/results/tool-results.js';
+import type { Call } from '../server/runtime/call.js';
+import { through } from '../server/runtime/middleware.js';
 import { McpServer } from '../server/server.js';
-import { defineTool } from '../server/tools.js';
 
 const MOST_CONSIDERED = 200;
 

@@ -1,5 +1,5 @@
-import { isObject, own } from '../protocol/json.js';
-import { checkStrings, closest } from '../protocol/options.js';
+import { isObject, own } from '../base/json.js';
+import { checkStrings, closest } from '../base/options.js';
 import type { McpServer } from '../server/server.js';
 import { withSearch } from './search.js';
 

@@ -1,4 +1,4 @@
-import { type Owner, Shares } from '../protocol/shares.js';
+import { type Owner, Shares } from '../base/shares.js';
 import { type Change, type Storage, storeFull, storeRoom } from './store.js';
 
 /** About what an entry costs besides its text. */

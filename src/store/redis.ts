@@ -1,7 +1,7 @@
-import { messageOf } from '../protocol/errors.js';
-import { importPeer } from '../protocol/optional.js';
-import { checkOptions } from '../protocol/options.js';
-import { overShare } from '../protocol/shares.js';
+import { messageOf } from '../base/errors.js';
+import { importPeer } from '../base/optional.js';
+import { checkOptions } from '../base/options.js';
+import { overShare } from '../base/shares.js';
 import { WRITE_SCRIPT } from './redis-write.js';
 import { type Change, type Message, type SharedStorage, type Store, storeDown, storeFull, storeRoom } from './store.js';
 

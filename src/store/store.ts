@@ -1,6 +1,6 @@
+import { formatBytes } from '../base/bytes.js';
+import type { Owner } from '../base/shares.js';
 import { CODES, ProtocolError, ToolError } from '../protocol/errors.js';
-import { formatBytes } from '../protocol/limits.js';
-import type { Owner } from '../protocol/shares.js';
 
 /** One write. Every value expires. */
 export interface Change {

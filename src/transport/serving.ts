@@ -1,4 +1,4 @@
-import type { AnyServer } from '../server/core.js';
+import type { AnyServer } from '../server/catalogue/core.js';
 
 export type Transport = 'stdio' | 'http';
 

@@ -7,7 +7,7 @@ import Provider from 'oidc-provider';
 import { oauth } from 'tsugite/auth';
 import { toNodeHandler } from 'tsugite/http';
 import { expect, onTestFinished, test } from 'vitest';
-import { pinRevision } from '../../src/client/revision.js';
+import { pinRevision } from '../../src/transport/client/revision.js';
 import { mockApi } from '../support/mock.js';
 import { MODERN, newServer, rawClient, withToken } from '../support/wire.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { connectTarget } from '../../src/client/target.js';
+import { connectTarget } from '../../src/transport/client/target.js';
 import { BUN, folderWith, ROOT, start, tsugite, until, urlOf } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 

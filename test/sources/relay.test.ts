@@ -5,7 +5,7 @@ import { serveHttp } from 'tsugite/http';
 import { fromServer } from 'tsugite/sources';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
-import { pinRevision } from '../../src/client/revision.js';
+import { pinRevision } from '../../src/transport/client/revision.js';
 import { BIN, folderWith, ROOT, start, tsugite, until, urlOf } from '../support/processes.js';
 import { clientOf, listening, MODERN, newServer } from '../support/wire.js';
 

@@ -4,7 +4,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { apiKeys } from 'tsugite/auth';
 import { fromServer } from 'tsugite/sources';
 import { onTestFinished } from 'vitest';
-import { pinRevision } from '../../src/client/revision.js';
+import { pinRevision } from '../../src/transport/client/revision.js';
 import { folderWith, ROOT, start, until, urlOf } from './processes.js';
 import { listening, MODERN } from './wire.js';
 

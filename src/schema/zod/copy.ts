@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.js';
+import type { JsonObject } from '../../base/json.js';
 import type { Side } from '../json-schema.js';
 import { counted, type Role } from './counting.js';
 import { guard, NO_OTHER_KEYS } from './guards.js';

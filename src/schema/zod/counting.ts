@@ -1,4 +1,4 @@
-import { andThen, isLater } from '../../protocol/eventually.js';
+import { andThen, isLater } from '../../base/eventually.js';
 import { MOST_ISSUES } from '../issues.js';
 import { type Payload, running, type Zod } from './node.js';
 

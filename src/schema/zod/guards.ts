@@ -1,6 +1,6 @@
-import { andThen } from '../../protocol/eventually.js';
-import { isObject } from '../../protocol/json.js';
-import { isExact } from '../../protocol/numbers.js';
+import { andThen } from '../../base/eventually.js';
+import { isObject } from '../../base/json.js';
+import { isExact } from '../../base/numbers.js';
 import { asData, isError } from '../../protocol/sendable.js';
 import type { Side } from '../json-schema.js';
 import { type Payload, running, type Zod } from './node.js';

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { andThen, type Eventually } from '../../protocol/eventually.js';
-import type { JsonObject } from '../../protocol/json.js';
+import { andThen, type Eventually } from '../../base/eventually.js';
+import type { JsonObject } from '../../base/json.js';
 import { lostKeys } from '../keys.js';
 import { Locator } from '../locate.js';
 import { convertStandard } from '../vendors.js';

@@ -1,5 +1,5 @@
-import type { Eventually } from '../../protocol/eventually.js';
-import type { JsonObject } from '../../protocol/json.js';
+import type { Eventually } from '../../base/eventually.js';
+import type { JsonObject } from '../../base/json.js';
 import type { Withhold } from '../../protocol/sendable.js';
 
 /** The part of a zod 4 schema that zod describes for the authors of libraries. */

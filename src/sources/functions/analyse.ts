@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ToolAnnotations } from '@modelcontextprotocol/client';
 import { Project, ts } from 'ts-morph';
+import { isObject } from '../../base/json.js';
 import { foldersAbove } from '../../loader/cache.js';
-import { isObject } from '../../protocol/json.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { documentation, isHidden, mayBeAbsent, partsOf, TypeDescriber, Undescribable } from './types.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { importPeer } from '../../base/optional.js';
 import { Cached } from '../../loader/cache.js';
-import { importPeer } from '../../protocol/optional.js';
 import type { Described } from './analyse.js';
 
 /** A module's functions. The compiler is loaded only if a file that they depend on has changed. */

@@ -1,12 +1,12 @@
 import { parse } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { andThen } from '../../base/eventually.js';
+import type { JsonObject } from '../../base/json.js';
+import { own } from '../../base/json.js';
+import { checkOptions } from '../../base/options.js';
 import { findSource, load, prepare } from '../../loader/load.js';
 import type { Resolved } from '../../loader/references.js';
-import { andThen } from '../../protocol/eventually.js';
-import type { JsonObject } from '../../protocol/json.js';
-import { own } from '../../protocol/json.js';
-import { checkOptions } from '../../protocol/options.js';
-import type { Context } from '../../server/context.js';
+import type { Context } from '../../server/context/context.js';
 import { McpServer } from '../../server/server.js';
 import { generated } from '../generated.js';
 import { locate } from '../locate.js';

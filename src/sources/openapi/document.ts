@@ -1,9 +1,10 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { sep } from 'node:path';
-import { readUpTo } from '../../protocol/body.js';
-import { messageOf } from '../../protocol/errors.js';
-import { isObject, type JsonObject } from '../../protocol/json.js';
-import { formatBytes, LIMITS } from '../../protocol/limits.js';
+import { readUpTo } from '../../base/body.js';
+import { formatBytes } from '../../base/bytes.js';
+import { messageOf } from '../../base/errors.js';
+import { isObject, type JsonObject } from '../../base/json.js';
+import { LIMITS } from '../../protocol/limits.js';
 import { type JsonSchema, resolveRef } from '../../schema/json-schema.js';
 
 /** Where the documents that references lead to are kept, so that every reference is local afterwards. */

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../protocol/json.js';
+import { isObject, type JsonObject } from '../../base/json.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { follow } from './document.js';
 import { SchemaConverter } from './schemas.js';

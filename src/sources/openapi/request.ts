@@ -1,6 +1,6 @@
+import { isObject, type JsonObject, own } from '../../base/json.js';
+import { exactJson } from '../../base/numbers.js';
 import { ToolError } from '../../protocol/errors.js';
-import { isObject, type JsonObject, own } from '../../protocol/json.js';
-import { exactJson } from '../../protocol/numbers.js';
 import type { Body, Operation, Parameter, Style } from './operation.js';
 
 type Encode = (text: string) => string;

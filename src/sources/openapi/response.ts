@@ -1,10 +1,11 @@
-import { readUpTo } from '../../protocol/body.js';
-import { messageOf, ToolError } from '../../protocol/errors.js';
-import { formatBytes } from '../../protocol/limits.js';
-import { redirectOf, redirectsToGet } from '../../protocol/redirects.js';
+import { readUpTo } from '../../base/body.js';
+import { formatBytes } from '../../base/bytes.js';
+import { messageOf } from '../../base/errors.js';
+import { redirectOf, redirectsToGet } from '../../base/redirects.js';
+import { ToolError } from '../../protocol/errors.js';
 import { shorten } from '../../schema/issues.js';
 import { readJson } from '../../schema/repair.js';
-import { audio, embed, image, result } from '../../server/content.js';
+import { audio, embed, image, result } from '../../server/results/content.js';
 
 const MOST_REDIRECTS = 10;
 const MOST_ERROR_CHARACTERS = 4000;

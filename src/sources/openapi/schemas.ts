@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../protocol/json.js';
+import { isObject, type JsonObject } from '../../base/json.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { withNumericBounds } from '../../schema/dialects.js';
 import { BIGINT, type JsonSchema, mapChildren, typesOf } from '../../schema/json-schema.js';

@@ -1,9 +1,9 @@
 import { pathToFileURL } from 'node:url';
+import type { Eventually } from '../../base/eventually.js';
+import type { JsonObject } from '../../base/json.js';
+import { checkCount, checkOptions, checkStrings } from '../../base/options.js';
 import type { Resolved } from '../../loader/references.js';
-import type { Eventually } from '../../protocol/eventually.js';
-import type { JsonObject } from '../../protocol/json.js';
-import { checkCount, checkOptions, checkStrings } from '../../protocol/options.js';
-import type { Context } from '../../server/context.js';
+import type { Context } from '../../server/context/context.js';
 import type { McpServer } from '../../server/server.js';
 import { locate } from '../locate.js';
 import { present, SELECTION, type Selection } from '../selection.js';

@@ -1,9 +1,10 @@
-import { messageOf, ToolError } from '../../protocol/errors.js';
-import { checksum } from '../../protocol/hash.js';
-import { isObject, type JsonObject } from '../../protocol/json.js';
+import { messageOf } from '../../base/errors.js';
+import { checksum } from '../../base/hash.js';
+import { isObject, type JsonObject } from '../../base/json.js';
+import { ToolError } from '../../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
 import { shorten } from '../../schema/issues.js';
-import type { Context } from '../../server/context.js';
+import type { Context } from '../../server/context/context.js';
 import { McpServer } from '../../server/server.js';
 import { generated } from '../generated.js';
 import { checkSelection, select } from '../selection.js';

@@ -1,4 +1,4 @@
-import type { Call } from '../../server/call.js';
+import type { Call } from '../../server/runtime/call.js';
 
 /** Equal for the calls of one caller. An anonymous request has none, as nothing tells it from any other. */
 export type CallerName = 'local' | `subject ${string}` | `session ${string}` | undefined;

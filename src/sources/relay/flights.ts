@@ -1,8 +1,8 @@
 import { ProtocolError as RemoteError } from '@modelcontextprotocol/client';
-import { quietTimer } from '../../protocol/eventually.js';
-import type { JsonObject } from '../../protocol/json.js';
-import { relayQuestion } from '../../server/asking.js';
-import type { Call } from '../../server/call.js';
+import { quietTimer } from '../../base/eventually.js';
+import type { JsonObject } from '../../base/json.js';
+import { relayQuestion } from '../../server/context/asking.js';
+import type { Call } from '../../server/runtime/call.js';
 import { type CallerName, callerOf, isAskable } from './callers.js';
 import { statusOf } from './send.js';
 

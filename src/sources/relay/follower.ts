@@ -1,8 +1,8 @@
 import type { Client, McpSubscription } from '@modelcontextprotocol/client';
-import { type Lists, readLists } from '../../client/lists.js';
-import { messageOf } from '../../protocol/errors.js';
-import { quietTimer } from '../../protocol/eventually.js';
-import { LIST_NAMES } from '../../server/subscriptions.js';
+import { messageOf } from '../../base/errors.js';
+import { quietTimer } from '../../base/eventually.js';
+import { LIST_NAMES } from '../../server/methods/subscriptions.js';
+import { type Lists, readLists } from '../../transport/client/lists.js';
 
 const RELISTEN_MS = 1000;
 

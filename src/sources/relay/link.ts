@@ -1,11 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { type Client, ProtocolError as RemoteError, type Transport } from '@modelcontextprotocol/client';
-import { APPS_CAPABILITY } from '../../client/lists.js';
-import { connectTarget, disconnect, rootCause, type Target } from '../../client/target.js';
+import { isObject, type JsonObject } from '../../base/json.js';
 import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
-import { isObject, type JsonObject } from '../../protocol/json.js';
 import { LOG_LEVELS, META } from '../../protocol/peer.js';
-import type { Call } from '../../server/call.js';
+import type { Call } from '../../server/runtime/call.js';
+import { APPS_CAPABILITY } from '../../transport/client/lists.js';
+import { connectTarget, disconnect, rootCause, type Target } from '../../transport/client/target.js';
 import type { CallerName } from './callers.js';
 import { Flights } from './flights.js';
 import { type Relayed, send, sendInRounds, statusOf } from './send.js';

@@ -1,9 +1,9 @@
 import type { Client } from '@modelcontextprotocol/client';
-import type { Lists } from '../../client/lists.js';
-import { describeTarget, type Target } from '../../client/target.js';
-import { quietTimer } from '../../protocol/eventually.js';
-import { CORE } from '../../server/core.js';
+import { quietTimer } from '../../base/eventually.js';
+import { CORE } from '../../server/catalogue/core.js';
 import { McpServer } from '../../server/server.js';
+import type { Lists } from '../../transport/client/lists.js';
+import { describeTarget, type Target } from '../../transport/client/target.js';
 import { checkSelection, type Selection } from '../selection.js';
 import { entriesFor, unlistedResources } from './entries.js';
 import { Follower } from './follower.js';

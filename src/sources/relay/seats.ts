@@ -1,5 +1,5 @@
+import { quietTimer } from '../../base/eventually.js';
 import { ToolError } from '../../protocol/errors.js';
-import { quietTimer } from '../../protocol/eventually.js';
 import type { Link } from './link.js';
 
 interface Seat {

@@ -1,11 +1,11 @@
 import type { Client, StandardSchemaV1 } from '@modelcontextprotocol/client';
-import { APPS_CAPABILITY } from '../../client/lists.js';
-import { NO_TIMEOUT } from '../../client/target.js';
+import type { JsonObject } from '../../base/json.js';
 import { ToolError } from '../../protocol/errors.js';
-import type { JsonObject } from '../../protocol/json.js';
 import { META } from '../../protocol/peer.js';
-import { can, relayQuestion } from '../../server/asking.js';
-import type { Call } from '../../server/call.js';
+import { can, relayQuestion } from '../../server/context/asking.js';
+import type { Call } from '../../server/runtime/call.js';
+import { APPS_CAPABILITY } from '../../transport/client/lists.js';
+import { NO_TIMEOUT } from '../../transport/client/target.js';
 
 const MOST_ROUNDS = 1000;
 

@@ -1,6 +1,6 @@
-import type { Target } from '../../client/target.js';
-import { checkCount, checkOptions } from '../../protocol/options.js';
+import { checkCount, checkOptions } from '../../base/options.js';
 import type { McpServer } from '../../server/server.js';
+import type { Target } from '../../transport/client/target.js';
 import { present, SELECTION, type Selection } from '../selection.js';
 import type { Sharing } from './upstream.js';
 

@@ -1,7 +1,7 @@
-import type { Target } from '../../client/target.js';
-import type { JsonObject } from '../../protocol/json.js';
+import type { JsonObject } from '../../base/json.js';
 import { findRevision } from '../../protocol/revisions.js';
-import type { Call } from '../../server/call.js';
+import type { Call } from '../../server/runtime/call.js';
+import type { Target } from '../../transport/client/target.js';
 import { type CallerName, callerOf, isAskable } from './callers.js';
 import { type Hooks, Link } from './link.js';
 import { Seats } from './seats.js';

@@ -1,7 +1,7 @@
-import { messageOf } from '../../protocol/errors.js';
-import type { Call } from '../../server/call.js';
-import type { Catalogue } from '../../server/catalogue.js';
-import type { Entry } from '../../server/entries.js';
+import { messageOf } from '../../base/errors.js';
+import type { Catalogue } from '../../server/catalogue/catalogue.js';
+import type { Entry } from '../../server/catalogue/entries.js';
+import type { Call } from '../../server/runtime/call.js';
 import type { Link } from './link.js';
 import type { Upstream } from './upstream.js';
 

@@ -1,8 +1,7 @@
+import type { Caller } from '../../auth/caller.js';
 import { invalidRequest, type ProtocolError } from '../../protocol/errors.js';
 import { encodeError, type RequestId } from '../../protocol/jsonrpc.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
-
-import type { Caller } from '../../server/caller.js';
 
 /** From this length on, a text is sent as bytes. While a client is not reading, those wait outside the heap. */
 export const LONG_TEXT = 65_536;

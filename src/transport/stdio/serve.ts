@@ -1,19 +1,19 @@
+import { type Line, LineSplitter, TOO_LONG } from '../../base/lines.js';
+import { checkOptions } from '../../base/options.js';
 import { ProtocolError } from '../../protocol/errors.js';
 import { parseLimited, tooLarge } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
-import { type Line, LineSplitter, TOO_LONG } from '../../protocol/lines.js';
-import { checkOptions } from '../../protocol/options.js';
 import { anonymousPeer } from '../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
-import type { Channel } from '../../server/call.js';
-import { Connection } from '../../server/connection.js';
-import { type AnyServer, coreOf } from '../../server/core.js';
-import { dispatch, refuse } from '../../server/dispatch.js';
-import { Service } from '../../server/service.js';
-import type { Observer } from '../../wirelog/record.js';
-import { type LogOption, recorderFor } from '../../wirelog/recorder.js';
+import { type AnyServer, coreOf } from '../../server/catalogue/core.js';
+import { dispatch, refuse } from '../../server/dispatch/dispatch.js';
+import type { Channel } from '../../server/runtime/call.js';
+import { Connection } from '../../server/runtime/connection.js';
+import { Service } from '../../server/runtime/service.js';
 import { stopOnCrash } from '../process.js';
 import { markServing } from '../serving.js';
+import type { Observer } from '../wirelog/record.js';
+import { type LogOption, recorderFor } from '../wirelog/recorder.js';
 import { guardStdout } from './guard.js';
 
 /** Replies are joined into one write, up to about this many characters. */

@@ -1,0 +1,10 @@
+export { html, raw } from 'hono/html';
+export { App } from './app.js';
+export { Alert, Badge, Button, Card, Grid, Progress, Row, Stack, Stat, Tabs, type Tone } from './components/basics.js';
+export { BarChart, LineChart, type Point } from './components/charts.js';
+export { Form } from './components/form.js';
+export { type FormState, readForm } from './components/form-data.js';
+export type { RowQuery, RowSource } from './components/rows.js';
+export { type Column, Table } from './components/table.js';
+export type { AppOptions } from './options.js';
+export type { McpVisit } from './page-load.js';

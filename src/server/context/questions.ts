@@ -1,0 +1,206 @@
+import { messageOf } from '../../base/errors.js';
+import { quietTimer } from '../../base/eventually.js';
+import { isObject, type JsonObject, own } from '../../base/json.js';
+import { ToolError } from '../../protocol/errors.js';
+import { encodeMessage, encodeResult, type Response } from '../../protocol/jsonrpc.js';
+import { LIMITS } from '../../protocol/limits.js';
+import { storeDown } from '../../store/store.js';
+import type { Call, Round } from '../runtime/call.js';
+import { encodeOutcome } from '../runtime/replies.js';
+
+/** An answer's value. Without one the question is put again, with `fault` for the user to read. */
+export type Reading<T> = { value: T } | { fault?: string };
+
+export interface Question<T> {
+  readonly method: string;
+  params(fault: string | undefined): object;
+  read(answer: JsonObject): Reading<T> | Promise<Reading<T>>;
+}
+
+export interface Open extends Question<unknown> {
+  /** The name that the handler chose, if it did. */
+  readonly key: string | undefined;
+  attempts: number;
+  fault?: string;
+  /** Takes back the request that put it to a 2025 client. */
+  withdraw?: () => void;
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * The unanswered questions of one call, whose handler stays suspended on them. A 2025 client gets each as a
+ * request. A 2026-07-28 client gets them together as the result of its round, and answers in its retry.
+ */
+export class Questions {
+  readonly #call: Call;
+  readonly #open = new Map<string, Open>();
+  /** Answers that came with the first request, each usable once. */
+  readonly #upFront: JsonObject;
+  /** The keys that the last round put. Only they can be answered. */
+  #put: string[] = [];
+  #count = 0;
+  #reading = 0;
+  #state: string | undefined;
+  #expiry: ReturnType<typeof setTimeout> | undefined;
+  #ended = false;
+  /** Delivers the outcome of a handler that ended between two rounds. */
+  #held: (() => void) | undefined;
+
+  constructor(call: Call) {
+    this.#call = call;
+    const { inputResponses } = call.params;
+    this.#upFront = call.asksInRounds && isObject(inputResponses) ? { ...inputResponses } : {};
+  }
+
+  get isWaiting(): boolean {
+    return this.#open.size > 0;
+  }
+
+  add(question: Open): void {
+    const call = this.#call;
+    if (call.aborted) throw call.signal.reason;
+    if (this.#ended || !(call.round || this.#state)) throw new Error('The call has ended, so it can ask nothing more.');
+    const key = question.key ?? `question-${++this.#count}`;
+    if (this.#open.has(key)) throw new TypeError(`Two questions are open under the key "${key}".`);
+    // The answer may come to another instance.
+    if (!call.connection.service.isConnected) throw storeDown();
+    call.connection.service.waiting.admit(this, call.owner);
+    this.#open.set(key, question);
+    const early = question.key === undefined ? undefined : own(this.#upFront, key);
+    delete this.#upFront[key];
+    if (early === undefined) this.#pose(key, question);
+    else void this.#take(key, question, early);
+  }
+
+  /** Continues with a client's retry. */
+  resume(round: Round, answers: JsonObject): void {
+    this.#state = undefined;
+    clearTimeout(this.#expiry);
+    this.#call.round = round;
+    if (this.#held) {
+      this.#held();
+      return;
+    }
+    this.#call.wait();
+    for (const key of this.#put) {
+      const question = this.#open.get(key);
+      if (question) void this.#take(key, question, own(answers, key));
+    }
+    this.#endRoundSoon();
+  }
+
+  /** Called when the handler ends. Between rounds there is no request to answer, so `deliver` waits for the retry. */
+  end(deliver: () => void): 'held' | undefined {
+    this.#ended = true;
+    if (this.#state !== undefined) {
+      this.#held = deliver;
+      return 'held';
+    }
+    this.rejectAll(new Error('The call ended before its question was answered.'));
+    return undefined;
+  }
+
+  rejectAll(reason: Error): void {
+    for (const [key, question] of this.#open) {
+      question.withdraw?.();
+      this.#close(key);
+      question.reject(reason);
+    }
+    this.#release();
+  }
+
+  abort(reason: Error): void {
+    this.#call.abort(reason);
+  }
+
+  #pose(key: string, question: Open): void {
+    const call = this.#call;
+    if (call.asksInRounds) {
+      this.#endRoundSoon();
+      return;
+    }
+    const { id, forget } = call.connection.expect((response) => this.#onResponse(key, question, response));
+    question.withdraw = () => {
+      forget();
+      call.notify('notifications/cancelled', { requestId: id });
+    };
+    this.#startClock();
+    call.round?.channel.send(encodeMessage(question.method, question.params(question.fault), id));
+  }
+
+  #onResponse(key: string, question: Open, { result, error }: Response): void {
+    question.withdraw = undefined;
+    if (!error) void this.#take(key, question, result);
+    else if (this.#close(key))
+      question.reject(new ToolError(`The host did not answer ${question.method}: ${messageOf(error)}`));
+  }
+
+  async #take(key: string, question: Open, answer: unknown): Promise<void> {
+    this.#reading++;
+    try {
+      const reading = isObject(answer) ? await question.read(answer) : {};
+      if (this.#open.get(key) !== question) return;
+      if ('value' in reading) {
+        this.#close(key);
+        question.resolve(reading.value);
+        return;
+      }
+      question.fault = reading.fault;
+      if (++question.attempts >= LIMITS.questionAttempts) {
+        throw new ToolError(`No valid answer came in ${LIMITS.questionAttempts} tries. ${reading.fault ?? ''}`.trim());
+      }
+      this.#pose(key, question);
+    } catch (error) {
+      this.#close(key);
+      question.reject(error);
+    } finally {
+      this.#reading--;
+      this.#endRoundSoon();
+    }
+  }
+
+  /** Waits out the current task, so that questions that are awaited together leave together. */
+  #endRoundSoon(): void {
+    if (this.#open.size > 0 && this.#call.asksInRounds) setTimeout(() => this.#endRound());
+  }
+
+  #endRound(): void {
+    const call = this.#call;
+    if (!call.round || this.#open.size === 0 || this.#reading > 0) return;
+    this.#put = [...this.#open.keys()];
+    const requests = [...this.#open].map(([key, { method, params, fault }]) => [
+      key,
+      { method, params: params(fault) },
+    ]);
+    this.#state = call.connection.service.waiting.suspend(call);
+    this.#startClock();
+    const result = {
+      resultType: 'input_required',
+      inputRequests: Object.fromEntries(requests),
+      requestState: this.#state,
+    };
+    call.answer('input_required', encodeResult(call.round.id, encodeOutcome(result, call, true)));
+  }
+
+  #startClock(): void {
+    const { questionMs } = this.#call.core.limits;
+    clearTimeout(this.#expiry);
+    this.#expiry = quietTimer(
+      () => this.abort(new ToolError(`No answer came within ${questionMs / 1000} s.`)),
+      questionMs,
+    );
+  }
+
+  #close(key: string): boolean {
+    const closed = this.#open.delete(key);
+    if (this.#open.size === 0 && this.#state === undefined) this.#release();
+    return closed;
+  }
+
+  #release(): void {
+    clearTimeout(this.#expiry);
+    this.#call.connection.service.waiting.release(this, this.#state);
+    this.#state = undefined;
+  }
+}

@@ -1,0 +1,116 @@
+import { andThen, type Eventually, isLater } from '../../base/eventually.js';
+import { formatPath, isObject, type JsonObject, nestsTooDeep } from '../../base/json.js';
+import { findRounded, firstRounded, type Rounded, restoreDigits } from '../../base/numbers.js';
+import { invalidParams, ToolError } from '../../protocol/errors.js';
+import { parse } from '../../protocol/jsonrpc.js';
+import { toJson } from '../../protocol/sendable.js';
+import { shorten } from '../../schema/issues.js';
+import { readJson } from '../../schema/repair.js';
+import type { Checked } from '../../schema/schema.js';
+import type { PromptEntry, ToolEntry } from '../catalogue/entries.js';
+import type { Call } from './call.js';
+
+type Entry = ToolEntry | PromptEntry;
+
+/** What became of a call's arguments. If they are valid, `params.arguments` is what the handler gets. */
+export type Judgement =
+  | { readonly entry: Entry; readonly isValid: true }
+  | { readonly entry: Entry; readonly isValid: false; readonly error: unknown; readonly judged?: string };
+
+/** For the parameters of a request, the first number in their arguments that reading it rounded. */
+const rounded = new WeakMap<object, Rounded>();
+
+/**
+ * Gives back the digits that `JSON.parse` took from a message, as strings. In arguments that would change the type of
+ * what the handler gets, so there it is also noted, for `roundedIn`.
+ */
+export function keepDigits(message: unknown, text: string): void {
+  const start = Array.isArray(message) ? 1 : 0;
+  findRounded(text, (number) => {
+    const { path, literal } = number;
+    // An id stays a number, and is refused as one.
+    if (path.length <= start + 1 || !restoreDigits(message, number)) return;
+    if (path[start] !== 'params' || path[start + 1] !== 'arguments') return;
+    const { params } = (Array.isArray(message) ? message[path[0] as number] : message) as { params: object };
+    if (!rounded.has(params)) rounded.set(params, { path: path.slice(start + 2), literal });
+  });
+}
+
+export function roundedIn(params: JsonObject): Rounded | undefined {
+  return rounded.get(params);
+}
+
+function invalid(call: Call, lines: readonly string[]): Error {
+  const message = `Invalid arguments for "${call.params.name}":\n- ${lines.join('\n- ')}`;
+  return call.route.failsAsResult ? new ToolError(message) : invalidParams(message);
+}
+
+function tooManyDigits(call: Call, { path, literal }: Rounded): Error {
+  const [field, number] = [shorten(formatPath(path), 200) || 'arguments', shorten(literal, 80)];
+  return invalid(call, [
+    `${field}: The number ${number} has too many digits to arrive unchanged. If every digit counts, as in an id, send it as a string. If not, round it to 15 digits.`,
+  ]);
+}
+
+/** Models also send the arguments as JSON in a string. */
+function opened(call: Call): JsonObject {
+  if (call.rounded) throw tooManyDigits(call, call.rounded);
+  const given = call.params.arguments ?? {};
+  if (isObject(given)) return given;
+  if (typeof given !== 'string') throw invalidParams('params.arguments must be an object.');
+  const value = given.trim() ? readJson(given) : {};
+  if (isObject(value)) return value;
+  const read = parse(given);
+  const number = read instanceof Error || nestsTooDeep(read, given.length) ? undefined : firstRounded(given);
+  if (number) throw tooManyDigits(call, number);
+  throw invalid(call, [`Expected an object. Got ${shorten(JSON.stringify(given), 80)}.`]);
+}
+
+/** Validates and repairs the arguments, in place, so that middleware judges what the handler gets. It never throws. */
+export function judgeArguments(entry: Entry, call: Call): Eventually<void> {
+  try {
+    const checked = entry.check(opened(call), call);
+    if (!isLater(checked)) return note(entry, call, checked);
+    return checked.then(
+      (settled) => note(entry, call, settled),
+      (error: unknown) => noteFailure(entry, call, error),
+    );
+  } catch (error) {
+    return noteFailure(entry, call, error);
+  }
+}
+
+const isGuarded = ({ layers }: Entry, { core }: Call): boolean => core.middleware.length + layers.length > 0;
+
+function textOf({ params }: Call): string | undefined {
+  try {
+    return JSON.stringify(toJson(params.arguments ?? {}, 'arguments'));
+  } catch {
+    return undefined;
+  }
+}
+
+function note(entry: Entry, call: Call, checked: Checked): void {
+  call.params.arguments = checked.issues ? checked.repaired : checked.value;
+  if (checked.issues) noteFailure(entry, call, invalid(call, checked.lines));
+  else call.judgement = { entry, isValid: true };
+}
+
+function noteFailure(entry: Entry, call: Call, error: unknown): void {
+  call.judgement = { entry, isValid: false, error, judged: isGuarded(entry, call) ? textOf(call) : undefined };
+}
+
+/** Judges invalid arguments again if middleware has changed them, as by adding a field that callers do not send. */
+export function reconsider(call: Call): Eventually<void> {
+  const last = call.judgement;
+  if (last?.isValid === false && last.judged !== undefined && last.judged !== textOf(call))
+    return judgeArguments(last.entry, call);
+}
+
+/** The arguments for the handler. It throws what is wrong with them. */
+export function argumentsFor(entry: Entry, call: Call): Eventually<unknown> {
+  return andThen(call.judgement?.entry === entry ? undefined : judgeArguments(entry, call), () => {
+    if (call.judgement?.isValid === false) throw call.judgement.error;
+    return call.params.arguments;
+  });
+}
