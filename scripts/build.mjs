@@ -40,7 +40,7 @@ const constants = Object.keys(assets).map((name, at) => [
 
 /** What every server loads. esbuild splits by who imports what, so each other file is made to import all of it. */
 const CORE =
-  /^src\/(?:(?:base\/(?!version|lines)|protocol\/|schema\/|server\/|extensions\/(?:tasks|reruns)\/)|auth\/caller|store\/(?:store|memory)|transport\/wirelog\/record|transport\/serving)/;
+  /^src\/(?:(?:base\/(?!version|lines)|protocol\/|schema\/|server\/|extensions\/(?:tasks|reruns|app-option)\/)|mcp-server|auth\/caller|store\/(?:store|memory)|transport\/wirelog\/record|transport\/serving)/;
 const coreFiles = readdirSync('src', { recursive: true })
   .map((file) => `src/${file.replaceAll(sep, '/')}`)
   .filter((file) => CORE.test(file) && file.endsWith('.ts'));

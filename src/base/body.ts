@@ -13,3 +13,9 @@ export async function readUpTo(
   }
   return new Blob(chunks);
 }
+
+/** A response that no browser takes for a page. */
+export function textResponse(status: number, text: string, more?: Record<string, string>): Response {
+  const headers = { 'content-type': 'text/plain; charset=utf-8', 'x-content-type-options': 'nosniff', ...more };
+  return new Response(text, { status, headers });
+}

@@ -19,3 +19,13 @@ export function quietTimer(action: () => void, ms: number): ReturnType<typeof se
 export function pause(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
+
+/** Waits for `work`, but no longer than `ms`. It tells whether the work ended in time. */
+export function within(ms: number, work: PromiseLike<unknown>): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms, false);
+    Promise.resolve(work)
+      .then(() => resolve(true), reject)
+      .finally(() => clearTimeout(timer));
+  });
+}

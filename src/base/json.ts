@@ -48,3 +48,18 @@ export function sortedJson(value: unknown): string {
 export function formatPath(path: readonly PropertyKey[]): string {
   return path.map((key, at) => (typeof key === 'number' ? `[${key}]` : `${at ? '.' : ''}${String(key)}`)).join('');
 }
+
+/** A deep copy of JSON data, without the keys that hold `undefined`. `structuredClone` takes several times as long. */
+export function copyJson<T>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyJson) as T;
+  const copy: JsonObject = {};
+  for (const key in value) {
+    const member = copyJson(value[key]);
+    if (member === undefined) continue;
+    if (key === '__proto__')
+      Object.defineProperty(copy, key, { value: member, enumerable: true, writable: true, configurable: true });
+    else copy[key] = member;
+  }
+  return copy as T;
+}

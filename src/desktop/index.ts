@@ -1,8 +1,9 @@
 import { checkCount, checkOptions, checkStrings } from '../base/options.js';
 import { ToolError } from '../protocol/errors.js';
-import { LIMITS } from '../protocol/limits.js';
 import { type Dialog, NoDesktopError } from './dialog.js';
 import { show } from './show.js';
+
+const MOST_CHARACTERS = 4000;
 
 export { NoDesktopError };
 
@@ -68,8 +69,8 @@ async function put(
   const texts = [options.title || 'Assistant', message, initial, ...choices];
   if (!texts.every((text) => typeof text === 'string'))
     throw new TypeError("A dialog's message and title are strings.");
-  if (texts.join(' ').length > LIMITS.dialogCharacters)
-    throw new ToolError(`A dialog holds at most ${LIMITS.dialogCharacters} characters. Say it more briefly.`);
+  if (texts.join(' ').length > MOST_CHARACTERS)
+    throw new ToolError(`A dialog holds at most ${MOST_CHARACTERS} characters. Say it more briefly.`);
   // No command line can carry a NUL.
   const [title = '', text = '', typed = '', ...rest] = texts.map((one) => one.replaceAll('\0', '\ufffd'));
 

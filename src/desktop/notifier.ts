@@ -1,8 +1,8 @@
 import { messageOf } from '../base/errors.js';
 import { VERSION } from '../base/version.js';
+import { McpServer } from '../mcp-server.js';
 import { ToolError } from '../protocol/errors.js';
-import type { Context } from '../server/context/context.js';
-import { McpServer } from '../server/server.js';
+import type { Context } from '../server/contract/context.js';
 import { choose, confirm, type DialogOptions, NoDesktopError, notify, prompt, showMessage } from './index.js';
 import type { Webhook } from './webhook.js';
 

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { endAtExit } from '../base/children.js';
 import { type Dialog, NoDesktopError } from './dialog.js';
 import { currentSystem } from './systems.js';
 
@@ -26,12 +27,11 @@ async function open(dialog: Dialog, signal: AbortSignal): Promise<string | false
       args,
       { env: { ...process.env, ...env }, signal, windowsHide: true },
       (...outcome) => {
-        process.off('exit', close);
+        forget();
         resolve(outcome);
       },
     );
-    const close = (): boolean => child.kill();
-    process.on('exit', close);
+    const forget = endAtExit(() => child.kill());
     child.stdin?.end();
   });
   signal.throwIfAborted();

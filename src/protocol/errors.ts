@@ -1,3 +1,5 @@
+import { recogniseInAnyCopy } from '../base/copies.js';
+
 /** The JSON-RPC error codes that MCP uses. */
 export const CODES = {
   parse: -32700,
@@ -30,8 +32,15 @@ export class ToolError extends Error {
   override readonly name = 'ToolError';
 }
 
+recogniseInAnyCopy(ProtocolError, 'ProtocolError');
+recogniseInAnyCopy(ToolError, 'ToolError');
+
 export function invalidParams(message: string, data?: unknown): ProtocolError {
   return new ProtocolError(CODES.invalidParams, message, data);
+}
+
+export function unknownState(): ProtocolError {
+  return invalidParams('The requestState is unknown, used or expired. Call again without it to start over.');
 }
 
 export function invalidRequest(message: string): ProtocolError {

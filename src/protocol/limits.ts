@@ -17,15 +17,11 @@ export interface Limits {
   waitingCalls: number;
   /** The size in bytes at which a wire log stops growing. */
   logBytes: number;
-  /** How many tasks may run at once. Callers share them. */
-  runningTasks: number;
-  /** How much state, and how many tasks' results, the memory store holds, in bytes. Callers share it. */
+  /** How much the store holds, in bytes. Callers share it. */
   storeBytes: number;
-  /** How long a `task` tool keeps a host without the extension waiting, in milliseconds. */
-  taskWaitMs: number;
 }
 
-export const DEFAULT_LIMITS: Readonly<Limits> = {
+export const DEFAULT_LIMITS = {
   messageBytes: 16 * MiB,
   resultBytes: 10 * MiB,
   questionMs: 10 * 60_000,
@@ -33,10 +29,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   resumeMs: 5 * 60_000,
   waitingCalls: 1000,
   logBytes: 1024 * MiB,
-  runningTasks: 1000,
   storeBytes: 256 * MiB,
-  taskWaitMs: 45_000,
-};
+} as const;
 
 /** The limits that are fixed. The table in docs/reference.md explains each. */
 export const LIMITS = {
@@ -53,6 +47,7 @@ export const LIMITS = {
   backlogBytes: 16 * MiB,
   shutdownMs: 3000,
   cleanUpMs: 1000,
+  closeMs: 3000,
   abandonMs: 5 * 60_000,
   streamAfterMs: 1000,
   keepAliveMs: 15_000,
@@ -61,11 +56,6 @@ export const LIMITS = {
   sessions: 10_000,
   stateBytes: MiB,
   updateAttempts: 100,
-  replayRounds: 100,
-  dialogCharacters: 4000,
-  apiDocuments: 10_000,
-  apiDocumentBytes: 128 * MiB,
-  apiSchemaNodes: 50_000,
   tombstones: 10_000,
   tombstoneMs: 24 * 3600_000,
 } as const;

@@ -13,8 +13,6 @@ export const META = {
   subscription: 'io.modelcontextprotocol/subscriptionId',
 } as const;
 
-export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
-
 /** From least to most severe. */
 export const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
 

@@ -1,4 +1,6 @@
+import { recogniseInAnyCopy } from '../base/copies.js';
 import { CODES, invalidParams, ProtocolError } from './errors.js';
+import { LIMITS } from './limits.js';
 
 export type Variables = Record<string, string | string[] | undefined>;
 
@@ -48,6 +50,12 @@ const OPERATORS: Record<string, { lead: string; separator: string; stops: string
   ';': { lead: ';', separator: ';', stops: '/?#;' },
 };
 
+export function checkUri(uri: unknown): string {
+  if (typeof uri !== 'string') throw invalidParams("The resource's URI must be a string.");
+  if (uri.length > LIMITS.uriLength) throw invalidParams(`The URI is longer than ${LIMITS.uriLength} characters.`);
+  return uri;
+}
+
 /** One spelling for each URI, so that `税` and `%e7%a8%8e` compare equal. */
 export function normalizeUri(uri: string): string {
   return uri.replace(/%[\da-f]{2}|[^!-~\p{Cs}]+/giu, (text) =>
@@ -65,6 +73,8 @@ export function plainestUri(uri: string, slashes = false): string {
 
 /** A URI has a template's path, with a query that the template would lose a part of. */
 export class UnfitQuery extends ProtocolError {}
+
+recogniseInAnyCopy(UnfitQuery, 'UnfitQuery');
 
 /** An RFC 6570 template, read backwards: from a URI to its variables, in time linear in the URI. */
 export class UriTemplate {

@@ -3,7 +3,7 @@ import { isObject } from '../base/json.js';
 import { checkCount, checkOptions } from '../base/options.js';
 import { ToolError } from '../protocol/errors.js';
 import { readJson } from '../schema/repair.js';
-import type { Context } from '../server/context/context.js';
+import type { Context } from '../server/contract/context.js';
 
 export interface CommandOptions<Input> {
   /** What the program reads. Text is sent as UTF-8. Default: nothing. */

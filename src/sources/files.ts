@@ -4,10 +4,10 @@ import { basename, isAbsolute, join, relative, sep } from 'node:path';
 import { lookup } from 'mrmime';
 import { formatBytes } from '../base/bytes.js';
 import { checkOptions } from '../base/options.js';
+import { McpServer } from '../mcp-server.js';
 import { ToolError } from '../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
-import { toResourceResult } from '../server/catalogue/resources.js';
-import { McpServer } from '../server/server.js';
+import { toResourceResult } from '../server/results/resource-results.js';
 import { locate } from './locate.js';
 
 export interface FilesOptions {

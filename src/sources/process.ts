@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { formatBytes } from '../base/bytes.js';
+import { endAtExit } from '../base/children.js';
 import { ToolError } from '../protocol/errors.js';
 
 interface Settings {
@@ -12,11 +13,6 @@ interface Settings {
 }
 
 const STDERR_BYTES = 16 * 1024;
-const running = new Set<ChildProcess>();
-
-process.on('exit', () => {
-  for (const child of running) killTree(child);
-});
 
 function killTree({ pid }: ChildProcess): void {
   if (pid === undefined) return;
@@ -42,11 +38,12 @@ export function runProgram(
       detached: process.platform !== 'win32',
       windowsHide: true,
     });
+    const forget = endAtExit(() => killTree(child));
     const chunks: Buffer[] = [];
     let size = 0;
     let stderr = Buffer.alloc(0);
     const release = (): void => {
-      running.delete(child);
+      forget();
       clearTimeout(timer);
       signal.removeEventListener('abort', abort);
     };
@@ -62,7 +59,6 @@ export function runProgram(
       () => stop(new ToolError(`${program} was stopped after ${timeoutMs / 1000} s (timeoutMs).`)),
       timeoutMs,
     );
-    running.add(child);
     signal.addEventListener('abort', abort);
     child.on('error', (error: NodeJS.ErrnoException) =>
       stop(

@@ -1,6 +1,6 @@
 import { isObject, own } from '../base/json.js';
 import { checkStrings, closest } from '../base/options.js';
-import type { McpServer } from '../server/server.js';
+import type { McpServer } from '../mcp-server.js';
 import { withSearch } from './search.js';
 
 /** How any source's tools are chosen and presented. Each option takes the names that the source gives them. */

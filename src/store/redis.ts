@@ -23,8 +23,8 @@ export function redisStore(url: string, options: RedisOptions = {}): Store {
   if (typeof url !== 'string' || !/^rediss?:\/\//.test(url) || !URL.canParse(url))
     throw new TypeError('redisStore() takes a URL such as redis://localhost:6379.');
   return {
-    open: (server, instance, report, storeBytes) =>
-      new RedisStorage(url, `${prefix}:v${FORMAT}:${encodeURIComponent(server)}:`, instance, report, storeBytes),
+    open: ({ name, instance, report, bytes }) =>
+      new RedisStorage(url, `${prefix}:v${FORMAT}:${encodeURIComponent(name)}:`, instance, report, bytes),
   };
 }
 

@@ -1,5 +1,5 @@
 import { formatBytes } from '../base/bytes.js';
-import type { Owner } from '../base/shares.js';
+import { type Owner, overShare } from '../base/shares.js';
 import { CODES, ProtocolError, ToolError } from '../protocol/errors.js';
 
 /** One write. Every value expires. */
@@ -14,33 +14,51 @@ export interface Change {
   readonly ifStill?: string | undefined;
 }
 
-/** What outlives a request. A store that cannot be reached rejects at once, and one that is full with a `ToolError`. */
+/**
+ * What outlives a request. Keys and values are any text, and a value is never empty. A store that cannot be reached
+ * rejects soon with `storeDown()`, and one that is full with `storeFull()`.
+ */
 export interface Storage {
   get(key: string): Promise<string | undefined>;
   /** Makes a change in one step, and tells whether its condition held. Of callers that race, one wins. */
   write(change: Change): Promise<boolean>;
+  close?(): Promise<void>;
 }
 
 export type Message = { readonly type: string };
 
-/** What instances of one server have in common. */
+/** A storage that also carries messages between the instances of one server, so that any can serve any request. */
 export interface SharedStorage extends Storage {
-  /** Sets or removes one field of a record, without touching the others. */
+  /** Sets or removes one field of a record, without touching the others. The whole record then lasts `ttlMs`. */
   setField(key: string, field: string, value: string | undefined, ttlMs: number): Promise<void>;
   fields(key: string): Promise<Record<string, string>>;
   /** Sends to one instance, or to every other. It gives how many were listening. A message is delivered at most once. */
   send<M extends Message>(to: string | undefined, message: M): Promise<number>;
-  /** There are also the local messages `up` and `down`. */
+  /** Adds a listener. The storage itself tells of `down` when it loses its connection, and of `up` when that is back. */
   on<M extends Message>(type: M['type'], listener: (message: M, from: string) => void): void;
   /** When the connection was last made. Absent while there is none. */
   readonly upSince: number | undefined;
-  close(): Promise<void>;
 }
 
-/** Lets several instances serve as one. `redisStore()` makes one. */
+/** Whom a store is opened for. */
+export interface Opening {
+  /** The server's name. Servers of different names must not see each other's keys or messages. */
+  readonly name: string;
+  /** Names this instance among those that share the store. */
+  readonly instance: string;
+  /** `limits.storeBytes`. No one owner may take all of it. */
+  readonly bytes: number;
+  /** Tells the operator, on stderr. */
+  report(message: string): void;
+}
+
+/** What the option `store` takes. It is opened once for each transport, and connects in the background. */
 export interface Store {
-  /** No caller may hold more than half of `storeBytes`. */
-  open(server: string, instance: string, report: (message: string) => void, storeBytes: number): SharedStorage;
+  open(opening: Opening): Storage | SharedStorage;
+}
+
+export function isShared(storage: Storage): storage is SharedStorage {
+  return 'send' in storage;
 }
 
 /** After an outage, other instances get this long to connect again before their silence means anything. */
@@ -55,6 +73,7 @@ export function instanceOf(id: unknown): string | undefined {
   return typeof id === 'string' ? /^[pg]?([\da-f]{12})_/.exec(id)?.[1] : undefined;
 }
 
+/** What a store rejects with while it cannot be reached. */
 export function storeDown(): ProtocolError {
   return new ProtocolError(CODES.internal, "The server's shared store cannot be reached. Try again shortly.");
 }
@@ -63,6 +82,7 @@ export function storeRoom(bytes: number): string {
   return `state and results (limits.storeBytes, ${formatBytes(bytes)})`;
 }
 
-export function storeFull(refusal: string): ToolError {
+/** What a write rejects with when there is no room for it. */
+export function storeFull(refusal = overShare('state and results')): ToolError {
   return new ToolError(`${refusal} Nothing was saved. Try again when some have expired or been deleted.`);
 }

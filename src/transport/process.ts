@@ -1,4 +1,4 @@
-import type { Report } from '../server/runtime/report.js';
+import type { Report } from '../base/report.js';
 
 /** A transport that is serving. `stop` answers the calls that are running. */
 interface Served {

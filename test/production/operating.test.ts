@@ -124,7 +124,9 @@ test("spans continue the caller's trace, and durations are recorded", async () =
     attributes: { 'mcp.method.name': 'tools/call', 'gen_ai.tool.name': 'add', 'mcp.protocol.version': MODERN },
   });
   expect(inner.parentSpanContext.spanId).toBe(add.spanContext().spanId);
-  expect([fail, guess].map(({ attributes }) => attributes['error.type'])).toEqual(['tool_error', '-32602']);
+  expect([fail, guess].map(({ attributes }) => attributes['error.type'])).toEqual(['tool_error', undefined]);
+  expect([guess.status.code, guess.attributes['rpc.response.status_code']]).toEqual([0, '-32602']);
+  expect(new Set([add, fail, guess].map(({ attributes }) => attributes['jsonrpc.request.id'])).size).toBe(3);
   const [{ descriptor, dataPoints }] = (await reader.collect()).resourceMetrics.scopeMetrics[0].metrics;
   expect([descriptor.name, dataPoints.flatMap(({ attributes }) => attributes['gen_ai.tool.name'] ?? [])]).toEqual([
     'mcp.server.operation.duration',

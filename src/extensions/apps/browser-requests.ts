@@ -1,9 +1,7 @@
-import { readUpTo } from '../../base/body.js';
-import { tooLarge } from '../../protocol/jsonrpc.js';
-import type { Call } from '../../server/runtime/call.js';
+import type { Call } from '../../server/contract/call.js';
 import type { AppOptions } from './options.js';
 import { asFragment, isHtml, renderShell } from './shell.js';
-import { type Routes, visitRoutes } from './view-requests.js';
+import { askRoutes, type Routes } from './view-requests.js';
 import { ACTIONS_HEADER, type Action, rebase } from './wire.js';
 
 const URL_HEADERS = ['location', 'hx-redirect', 'hx-push-url', 'hx-replace-url'];
@@ -20,16 +18,14 @@ export async function serveBrowser(
   const writes = method !== 'GET' && method !== 'HEAD';
   if (writes && isCrossSite(outer.headers, url))
     return new Response('Another site cannot send requests to this app.', { status: 403 });
-  const { messageBytes } = call.core.limits;
-  const body = writes ? await readUpTo(outer.body, messageBytes) : null;
-  if (body === undefined) return new Response(tooLarge(messageBytes).message, { status: 413 });
+  const body = writes ? await outer.blob() : null;
 
   const headers = new Headers([...outer.headers]);
   const current = headers.get('hx-current-url');
   if (current) headers.set('hx-current-url', current.replace(`${base}/`, '/'));
   url.pathname = url.pathname.slice(base.length);
   const actions: Action[] = [];
-  let response = await visitRoutes(app, new Request(url, { method, headers, body, signal: outer.signal }), {
+  let response = await askRoutes(app, new Request(url, { method, headers, body, signal: outer.signal }), {
     call,
     inBrowser: true,
     actions,

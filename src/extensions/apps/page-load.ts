@@ -1,6 +1,6 @@
 import { createContext } from 'hono/jsx';
-import type { Context } from '../../server/context/context.js';
-import type { Call } from '../../server/runtime/call.js';
+import type { Call } from '../../server/contract/call.js';
+import type { Context } from '../../server/contract/context.js';
 import type { Action } from './wire.js';
 
 /** `c.var.mcp`: who is looking at a page, and what the page can ask of their host. */
@@ -26,7 +26,7 @@ export interface McpVisit<Vars = Record<string, unknown>> {
 }
 
 /** One request to an app's routes. */
-export interface Visit {
+export interface PageLoad {
   /** The MCP request behind it. Absent when the app is called directly, as in a test. */
   readonly call?: Call;
   readonly inBrowser?: boolean;
@@ -36,10 +36,10 @@ export interface Visit {
   readonly actions: Action[];
 }
 
-/** How a request finds its visit. Unlike a header, a client cannot forge it. */
-export const visits = new WeakMap<Request, Visit>();
+/** How a request finds its page load. Unlike a header, a client cannot forge it. */
+export const pageLoads = new WeakMap<Request, PageLoad>();
 
-export function describeVisit({ call, inBrowser, input, result, actions }: Visit): McpVisit {
+export function describeLoad({ call, inBrowser, input, result, actions }: PageLoad): McpVisit {
   return {
     client: inBrowser ? undefined : call?.context.client,
     auth: call?.context.auth,

@@ -2,7 +2,7 @@ import { fromUint8Array, toUint8Array } from 'js-base64';
 import { readUpTo } from '../../base/body.js';
 import { redirectOf, redirectsToGet } from '../../base/redirects.js';
 import { ToolError } from '../../protocol/errors.js';
-import { type Visit, visits } from './page-load.js';
+import { type PageLoad, pageLoads } from './page-load.js';
 import { asFragment, isHtml } from './shell.js';
 import { ACTIONS_HEADER, type PageRequest, type PageResponse, VIRTUAL_ORIGIN } from './wire.js';
 
@@ -11,7 +11,7 @@ export interface Routes {
 }
 
 /** A route's response, as the JSON text that a view reads. */
-export interface Relayed {
+export interface ViewReply {
   readonly json: string;
   readonly status: number;
 }
@@ -23,11 +23,11 @@ const REQUEST_HEADERS = /^(?:hx-[\w-]+|content-type)$/i;
 const RESPONSE_HEADERS = /^(?:hx-|content-type$|content-disposition$|location$)/;
 
 /** Has the app's routes answer a request, and adds to the response what they asked of the host. */
-export async function visitRoutes(app: Routes, request: Request, visit: Visit): Promise<Response> {
-  visits.set(request, visit);
+export async function askRoutes(app: Routes, request: Request, load: PageLoad): Promise<Response> {
+  pageLoads.set(request, load);
   const answered = await app.fetch(request);
   const response = new Response(answered.body, answered);
-  if (visit.actions.length > 0) response.headers.set(ACTIONS_HEADER, encodeURIComponent(JSON.stringify(visit.actions)));
+  if (load.actions.length > 0) response.headers.set(ACTIONS_HEADER, encodeURIComponent(JSON.stringify(load.actions)));
   return response;
 }
 
@@ -42,21 +42,21 @@ export function appUrl(path: string): URL {
 }
 
 /** Serves a view's request as HTTP would, redirects included. */
-export async function relay(
+export async function serveView(
   app: Routes,
   asked: PageRequest & { path: string },
-  visit: Visit,
+  load: PageLoad,
   limit: number,
-): Promise<Relayed> {
+): Promise<ViewReply> {
   const headers = new Headers(Object.entries(asked.headers ?? {}).filter(([name]) => REQUEST_HEADERS.test(name)));
   let url = appUrl(asked.path);
   let method = asked.method ?? 'GET';
   let body = asked.body ? (toUint8Array(asked.body) as Uint8Array<ArrayBuffer>) : undefined;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    const response = await visitRoutes(
+    const response = await askRoutes(
       app,
-      new Request(url, { method, headers, body, signal: visit.call?.signal }),
-      visit,
+      new Request(url, { method, headers, body, signal: load.call?.context.signal }),
+      load,
     );
     const next = redirectOf(response, url);
     if (next?.origin !== VIRTUAL_ORIGIN)
@@ -77,7 +77,7 @@ async function encode(
   isWholePage: boolean,
   limit: number,
   ran: boolean,
-): Promise<Relayed> {
+): Promise<ViewReply> {
   const headers = Object.fromEntries([...response.headers].filter(([name]) => RESPONSE_HEADERS.test(name)));
   const reply: PageResponse = { status: response.status, path: url.pathname + url.search, headers };
   // A character takes at most three bytes.

@@ -3,11 +3,19 @@ import { messageOf } from '../../base/errors.js';
 import { importPeer } from '../../base/optional.js';
 import { VERSION } from '../../base/version.js';
 import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
-import type { Middleware } from '../../server/runtime/middleware.js';
+import type { Middleware } from '../../server/contract/context.js';
 
 const api = await importPeer(() => import('@opentelemetry/api'), '@opentelemetry/api', 'tsugite/otel');
 
 const BUCKETS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300];
+/** The conventions count these as the caller's faults, which do not fail a server's span. */
+const CALLERS_FAULTS: number[] = [
+  CODES.parse,
+  CODES.invalidRequest,
+  CODES.methodNotFound,
+  CODES.invalidParams,
+  CODES.legacyNotFound,
+];
 const NAMED_BY: Record<string, string | undefined> = {
   'tools/call': 'gen_ai.tool.name',
   'prompts/get': 'gen_ai.prompt.name',
@@ -40,6 +48,7 @@ export function otel<Vars>(): Middleware<Vars> {
     const links = outer && outer !== api.trace.getSpanContext(parent) ? [{ context: outer }] : [];
     const onSpan = {
       ...attributes,
+      ...(ctx.requestId !== undefined && { 'jsonrpc.request.id': String(ctx.requestId) }),
       ...(method.startsWith('resources/') && name !== undefined && { 'mcp.resource.uri': name }),
     };
     const started = performance.now();
@@ -64,7 +73,7 @@ export function otel<Vars>(): Middleware<Vars> {
                   ? CODES.invalidParams
                   : CODES.internal;
             attributes['rpc.response.status_code'] = String(code);
-            fail(String(code), messageOf(error));
+            if (!CALLERS_FAULTS.includes(code)) fail(String(code), messageOf(error));
             // A name that does not exist is the caller's text, and would make a series for each guess.
             if (nameKey && code === CODES.invalidParams) delete attributes[nameKey];
           } else if ((error as Error | undefined)?.name !== 'InputRequired') fail('tool_error');

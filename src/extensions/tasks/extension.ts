@@ -1,56 +1,72 @@
-import type { JsonObject } from '../../base/json.js';
-import { CODES, ProtocolError } from '../../protocol/errors.js';
-import type { Call } from '../../server/runtime/call.js';
+import { isObject, type JsonObject } from '../../base/json.js';
+import { invalidParams } from '../../protocol/errors.js';
+import type { Extension, Method } from '../../server/extension.js';
+import { demandTasks, TASKS_EXTENSION, type TaskRecord } from './records.js';
+import { type Tasks, tasksOf } from './tasks.js';
+import { startTask, type TaskOptions, wrapTask } from './tool.js';
 
-export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
-
-/** A task as `tasks/get` gives it. */
-export interface Task {
-  taskId: string;
-  status: 'working' | 'input_required' | 'completed' | 'cancelled' | 'failed';
-  statusMessage?: string;
-  createdAt: string;
-  lastUpdatedAt: string;
-  ttlMs: number;
-  pollIntervalMs: number;
-  inputRequests?: Record<string, { method: string; params: JsonObject }>;
-  result?: JsonObject;
-  error?: { code: number; message: string; data?: unknown };
+declare module '../../server/contract/options.js' {
+  interface ToolOptions {
+    /** Lets it take longer than hosts wait, as a task. */
+    task?: boolean | TaskOptions;
+  }
 }
 
-/** A task as it is stored. */
-export interface TaskRecord {
-  readonly subject: string | undefined;
-  readonly scopes: readonly string[] | undefined;
-  readonly tool: string;
-  /** How long it may run, and how long its outcome is then kept. */
-  readonly keepMs: number;
-  readonly task: Task;
+declare module '../../server/contract/context.js' {
+  interface Context {
+    /** In a tool with `task: { start: 'manual' }`: lets the rest of the call run as a task. */
+    startTask(): Promise<void>;
+  }
 }
 
-export function hasEnded({ status }: Task): boolean {
-  return status !== 'working' && status !== 'input_required';
+declare module '../../server/contract/methods.js' {
+  interface Methods {
+    'tasks/get': { params: { taskId: string }; result: JsonObject };
+    'tasks/cancel': { params: { taskId: string }; result: JsonObject };
+    'tasks/update': { params: { taskId: string; inputResponses: JsonObject }; result: JsonObject };
+  }
 }
 
-export function hasTasks({ peer }: Call): boolean {
-  return peer.revision.stateless && peer.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
+declare module '../../protocol/limits.js' {
+  interface Limits {
+    /** How many tasks may run at once. Callers share them. */
+    runningTasks: number;
+    /** How long a `task` tool keeps a host without the extension waiting, in milliseconds. */
+    taskWaitMs: number;
+  }
 }
 
-export function demandTasks(call: Call): void {
-  if (hasTasks(call)) return;
-  const requiredCapabilities = { extensions: { [TASKS_EXTENSION]: {} } };
-  throw new ProtocolError(CODES.missingCapability, 'This needs a host that has the Tasks extension.', {
-    requiredCapabilities,
-  });
-}
+export const TASK_LIMITS = { runningTasks: 1000, taskWaitMs: 45_000 };
 
-/** The record of a task that has just ended. */
-export function ended(record: TaskRecord, outcome: Pick<Task, 'status' | 'result' | 'error'>): TaskRecord {
-  const { inputRequests: _, ...task } = record.task;
-  const now = new Date();
-  const ttlMs = Math.max(0, now.getTime() - Date.parse(task.createdAt)) + record.keepMs;
+function onTask(act: (record: TaskRecord, tasks: Tasks, params: JsonObject) => unknown): Method {
   return {
-    ...record,
-    task: { ...task, statusMessage: outcome.error?.message, lastUpdatedAt: now.toISOString(), ttlMs, ...outcome },
+    nameHeader: 'taskId',
+    follows: true,
+    async run(params, _, call) {
+      demandTasks(call);
+      const tasks = tasksOf(call.service);
+      return act(await tasks.find(call, params.taskId), tasks, params);
+    },
   };
 }
+
+/** `task: true` on a tool, and the Tasks extension of the protocol. */
+export const TASKS: Extension = {
+  id: TASKS_EXTENSION,
+  shared: true,
+  since: '2026-07-28',
+  methods: {
+    'tasks/get': onTask(({ task }) => task),
+    'tasks/cancel': onTask((record, tasks) => tasks.cancel(record)),
+    'tasks/update': onTask((record, tasks, { inputResponses }) => {
+      if (!isObject(inputResponses)) throw invalidParams('tasks/update needs params.inputResponses, an object.');
+      return tasks.answer(record, inputResponses);
+    }),
+  },
+  subscriptions: { taskIds: (_, call) => demandTasks(call) },
+  options: ['task'],
+  context: { startTask: (call) => () => startTask(call) },
+  wrap: wrapTask,
+  start: tasksOf,
+  close: (service) => tasksOf(service).close(),
+};

@@ -1,16 +1,15 @@
 import { quietTimer } from '../../base/eventually.js';
 import type { JsonObject } from '../../base/json.js';
 import { CODES, ProtocolError } from '../../protocol/errors.js';
-import { encodeResult } from '../../protocol/jsonrpc.js';
-import type { Call, Channel } from '../../server/runtime/call.js';
-import { Connection } from '../../server/runtime/connection.js';
-import { encodeOutcome } from '../../server/runtime/replies.js';
-import { ended, hasEnded, type Task, type TaskRecord } from './extension.js';
+import type { Call } from '../../server/contract/call.js';
+import type { Channel } from '../../server/contract/channel.js';
+import { ended, hasEnded, type Task, type TaskRecord } from './records.js';
 
 /** A call that has become a task. It is that call's channel: what the handler sends changes the task's record. */
 export class RunningTask implements Channel {
   readonly streams = true;
   #expiry: ReturnType<typeof setTimeout> | undefined;
+  #settle: ReturnType<Call['detach']> | undefined;
 
   /** `changed` is not told of progress, which can wait for the next save. */
   constructor(
@@ -19,34 +18,21 @@ export class RunningTask implements Channel {
     readonly changed: () => void,
   ) {}
 
+  get hasBegun(): boolean {
+    return this.#settle !== undefined;
+  }
+
   /** Answers the call's request, and takes its place. From now on, only the task's own methods reach the call. */
   takeOver(answer: object): void {
     const { call } = this;
-    call.answer('task', encodeResult(call.round?.id ?? 0, encodeOutcome(answer, call, 'resultType' in answer)));
-    call.connection = Object.assign(new Connection(call.connection.service, call.peer), {
-      sessionId: call.connection.sessionId,
-    });
-    call.isTask = true;
-    call.round = {
-      id: 0,
-      connection: call.connection,
-      channel: this,
-      meta: { ...call.context.meta, progressToken: 0 },
-      startedAt: performance.now(),
-    };
-    call.wait();
+    this.#settle = call.detach(answer, 'task', this);
     const { keepMs } = this.record;
-    this.#expiry = quietTimer(() => {
-      const reason = new ProtocolError(CODES.internal, `The task was stopped after ${keepMs / 1000} s (task.ttlMs).`);
-      call.fail(reason);
-      call.abort(reason);
-    }, keepMs);
+    const reason = `The task was stopped after ${keepMs / 1000} s (task.ttlMs).`;
+    this.#expiry = quietTimer(() => call.stop(new ProtocolError(CODES.internal, reason)), keepMs);
   }
 
   answer(answers: JsonObject): void {
-    for (const [id, result] of Object.entries(answers)) {
-      if (this.#withdraw(id)) this.call.connection.settle({ id, result });
-    }
+    for (const [id, result] of Object.entries(answers)) if (this.#withdraw(id)) this.#settle?.(id, result);
   }
 
   send(json: string): void {
@@ -67,8 +53,6 @@ export class RunningTask implements Channel {
     this.record = ended(this.record, { status: result ? 'completed' : error ? 'failed' : 'cancelled', result, error });
     this.changed();
   }
-
-  wait(): void {}
 
   #withdraw(id: string): boolean {
     const open = Object.entries(this.record.task.inputRequests ?? {});

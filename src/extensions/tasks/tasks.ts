@@ -2,11 +2,10 @@ import { pause } from '../../base/eventually.js';
 import type { JsonObject } from '../../base/json.js';
 import { type Owner, Shares } from '../../base/shares.js';
 import { CODES, invalidParams, ToolError } from '../../protocol/errors.js';
-import type { ToolEntry } from '../../server/catalogue/entries.js';
-import type { Call } from '../../server/runtime/call.js';
-import type { Service } from '../../server/runtime/service.js';
+import type { Call, Service } from '../../server/contract/call.js';
+import type { Tool } from '../../server/contract/items.js';
 import { hasSettled, instanceOf, SETTLING_MS, storeDown } from '../../store/store.js';
-import { ended, hasEnded, type Task, type TaskRecord } from './extension.js';
+import { ended, hasEnded, type Task, type TaskRecord } from './records.js';
 import { RunningTask } from './running.js';
 
 const BEAT_MS = 1000;
@@ -22,6 +21,13 @@ const GONE = {
 /** With no answers, it only asks the owner to look at the store. */
 type Nudge = { type: 'task'; id: string; answers?: JsonObject };
 
+const ALL = new WeakMap<Service, Tasks>();
+
+export function tasksOf(service: Service): Tasks {
+  if (!ALL.has(service)) ALL.set(service, new Tasks(service));
+  return ALL.get(service) as Tasks;
+}
+
 /**
  * One instance's tasks, and its view of the others'. A task's progress is kept under `task:<id>`. Its outcome
  * is written once, under `task:<id>:end`, so of finishing, cancelling and being found dead, only one counts.
@@ -34,7 +40,7 @@ export class Tasks {
   #beat: ReturnType<typeof setInterval> | undefined;
 
   constructor(readonly service: Service) {
-    const most = service.core.limits.runningTasks;
+    const most = service.limits.runningTasks;
     this.#shares = new Shares(most, `running tasks (limits.runningTasks, ${most})`);
     service.shared?.on<Nudge>('task', ({ id, answers }) => {
       if (answers) this.#running.get(id)?.answer(answers);
@@ -57,7 +63,7 @@ export class Tasks {
   }
 
   /** Makes a call that has a place a task, once that is stored. `answerOf` gives the reply to its request. */
-  async start(call: Call, tool: ToolEntry, keepMs: number, answerOf: (task: Task) => object): Promise<void> {
+  async start(call: Call, tool: Tool, keepMs: number, answerOf: (task: Task) => object): Promise<void> {
     const [taskId, now] = [this.service.mintId(), new Date().toISOString()];
     const task: Task = {
       taskId,
@@ -67,21 +73,21 @@ export class Tasks {
       ttlMs: keepMs,
       pollIntervalMs: BEAT_MS,
     };
-    const record = { subject: call.auth?.subject, scopes: tool.scopes, tool: tool.key, keepMs, task };
+    const record = { subject: call.context.auth?.subject, scopes: tool.scopes, tool: tool.name, keepMs, task };
     const running = new RunningTask(call, record, () => void this.#save(taskId));
     this.#running.set(taskId, running);
     try {
       // Without a shared store, a running task is read from the map.
       await Promise.all([this.#renewLease(), this.service.shared && this.#write(record)]);
-      call.signal.throwIfAborted();
-      if (!call.round || call.questions?.isWaiting)
+      call.context.signal.throwIfAborted();
+      if (!call.isAwaited)
         throw new TypeError('A call cannot become a task after it has ended, or while it is asking.');
+      running.takeOver(answerOf(task));
     } catch (error) {
       this.#running.delete(taskId);
       throw error;
     }
     this.#reserved.delete(call);
-    running.takeOver(answerOf(task));
     this.#beat ??= setInterval(() => this.#onBeat(), BEAT_MS);
     this.#beat.unref?.();
   }
@@ -89,7 +95,7 @@ export class Tasks {
   /** The task, if it is this caller's. */
   async find(call: Call, id: unknown): Promise<TaskRecord> {
     const record = typeof id === 'string' && id.length < 64 && instanceOf(id) ? await this.#read(id) : undefined;
-    if (!record || record.subject !== call.auth?.subject)
+    if (!record || record.subject !== call.context.auth?.subject)
       throw invalidParams('There is no such task. It may have expired.');
     call.demandScopes(record.scopes);
     if (hasEnded(record.task) || this.#running.has(record.task.taskId) || !(await this.#isOrphan(record.task)))
@@ -177,13 +183,13 @@ export class Tasks {
   /** What cannot be saved now is saved at a later beat. So is all that a restart of the store has lost. */
   async #save(id: string): Promise<void> {
     const running = this.#running.get(id);
-    if (!running?.call.isTask) return;
+    if (!running?.hasBegun) return;
     const { record } = running;
     try {
       if (hasEnded(record.task)) {
         const isExpired = Date.now() >= Date.parse(record.task.createdAt) + record.task.ttlMs;
         if ((isExpired || (await this.#store(running))) && this.#running.delete(id))
-          this.service.handlers.after(running.call, () => this.#shares.add(running.call.owner, -1));
+          running.call.onEnd(() => this.#shares.add(running.call.owner, -1));
         return;
       }
       const [end] = await Promise.all([

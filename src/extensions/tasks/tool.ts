@@ -1,12 +1,15 @@
 import { pause } from '../../base/eventually.js';
-import { isObject } from '../../base/json.js';
+import { isObject, type JsonObject } from '../../base/json.js';
 import { checkCount, checkOptions } from '../../base/options.js';
 import { ProtocolError, ToolError } from '../../protocol/errors.js';
-import type { Entry, ToolEntry } from '../../server/catalogue/entries.js';
-import { relayQuestion } from '../../server/context/asking.js';
-import { type ToolResult, toToolResult } from '../../server/results/tool-results.js';
-import type { Call } from '../../server/runtime/call.js';
-import { demandTasks, hasEnded, hasTasks, TASKS_EXTENSION, type Task } from './extension.js';
+import { findRevision } from '../../protocol/revisions.js';
+import type { Call } from '../../server/contract/call.js';
+import type { ToolResult } from '../../server/contract/content.js';
+import type { Tool, ToolChanges } from '../../server/contract/items.js';
+import type { Companions } from '../../server/extension.js';
+import { toToolResult } from '../../server/results/tool-results.js';
+import { demandTasks, hasEnded, hasTasks, type Task } from './records.js';
+import { tasksOf } from './tasks.js';
 
 export interface TaskOptions {
   /** Refuses hosts without the Tasks extension, which otherwise get a handle and a tool to wait with. */
@@ -30,7 +33,17 @@ const WAIT_INPUT = {
 
 const lacksTasks = (call: Call): boolean => !hasTasks(call);
 
-export function checkTaskOptions(task: true | TaskOptions, where: string): TaskOptions {
+/** For each call of a tool with `task`, what makes it one. */
+const starters = new WeakMap<Call, () => Promise<void>>();
+
+export function startTask(call: Call): Promise<void> {
+  return (
+    starters.get(call)?.() ??
+    Promise.reject(new TypeError("ctx.startTask() needs a tool with task: { start: 'manual' }."))
+  );
+}
+
+function checkTaskOptions(task: true | TaskOptions, where: string): TaskOptions {
   if (task === true) return {};
   checkOptions(task, ['required', 'start', 'ttlMs'], `${where}: task`);
   checkCount(task.ttlMs, `${where}: task.ttlMs`);
@@ -39,72 +52,67 @@ export function checkTaskOptions(task: true | TaskOptions, where: string): TaskO
   return task;
 }
 
-/** The entries for a tool with `task`: itself, and the tool by which other hosts wait for it. */
-export function expandTask(
-  tool: ToolEntry,
-  { required, ttlMs = 3600_000 }: TaskOptions,
-  define: (name: string, options: object) => ToolEntry,
-): [ToolEntry, ...Entry[]] {
-  const waiter = `${tool.key}_result`;
-  const starting: ToolEntry = {
-    ...tool,
-    extensions: [TASKS_EXTENSION],
+/** Lets a tool with `task` become one, and adds the tool by which other hosts wait for it. */
+export function wrapTask(tool: Tool, companions: Companions): ToolChanges | undefined {
+  if (!tool.options.task) return undefined;
+  const given = checkTaskOptions(tool.options.task as TaskOptions, `The tool "${tool.name}"`);
+  const { required, start, ttlMs = 3600_000 } = given;
+  const waiter = `${tool.name}_result`;
+  if (!required) {
+    const description = `Waits for the result of ${tool.name}, when that has answered with a taskId.`;
+    const annotations = { readOnlyHint: false, destructiveHint: false, idempotentHint: true };
+    companions.tool(
+      waiter,
+      { description, input: WAIT_INPUT, annotations },
+      {
+        listed: lacksTasks,
+        follows: true,
+        run: (input, call) => waitFor(input as { taskId: string }, tool.name, waiter, call),
+      },
+    );
+  }
+
+  async function begin(call: Call): Promise<void> {
+    call.context.signal.throwIfAborted();
+    const tasks = tasksOf(call.service);
+    tasks.reserve(call);
+    let isOver = false;
+    call.onEnd(() => {
+      isOver = true;
+      tasks.release(call);
+    });
+    if (isOver) throw new TypeError('A call cannot become a task after it has ended.');
+    if (hasTasks(call)) await tasks.start(call, tool, ttlMs, (task) => ({ resultType: 'task', ...task }));
+    else call.onEnd(handOver(call, () => tasks.start(call, tool, ttlMs, (task) => handle(task, waiter))));
+  }
+
+  return {
     // A handle would not match it, and clients refuse a result that does not. The result is still checked here.
     listing: required ? tool.listing : { ...tool.listing, outputSchema: undefined },
-    run(input, call, observe) {
+    run(input, call) {
       if (required) demandTasks(call);
       let started: Promise<void> | undefined;
-      const { tasks } = call.connection.service;
-      const start = (answerOf: (task: Task) => object): Promise<void> => tasks.start(call, tool, ttlMs, answerOf);
-      const begin = async (): Promise<void> => {
-        if (call.aborted) throw call.signal.reason;
-        if (!call.round) throw new TypeError('A call cannot become a task after it has ended, or while it is asking.');
-        tasks.reserve(call);
-        const stop = hasTasks(call) ? undefined : handOver(call, () => start((task) => handle(task, waiter)));
-        call.onEnd = () => {
-          stop?.();
-          tasks.release(call);
-        };
-        if (!stop) await start((task) => ({ resultType: 'task', ...task }));
-      };
-      call.startTask = () => {
-        started ??= begin();
+      starters.set(call, () => {
+        started ??= begin(call);
         return started;
-      };
-      return tool.run(input, call, observe);
+      });
+      return start === 'manual' ? tool.run(input, call) : startTask(call).then(() => tool.run(input, call));
     },
   };
-  if (required) return [starting];
-  const description = `Waits for the result of ${tool.key}, when that has answered with a taskId.`;
-  const entry = define(waiter, {
-    description,
-    input: WAIT_INPUT,
-    annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true },
-  });
-  const waiting: ToolEntry = {
-    ...entry,
-    scopes: tool.scopes,
-    layers: tool.layers,
-    companionOf: tool.key,
-    shownTo: lacksTasks,
-    follows: true,
-    run: (input, call) => waitFor(input as { taskId: string }, tool.key, waiter, call),
-  };
-  return [starting, waiting];
 }
 
 /** Makes a task of a call that is still running when its host is about to give up. It gives what calls that off. */
 function handOver(call: Call, start: () => Promise<void>): () => void {
   let isOver = false;
-  let timer = setTimeout(attempt, call.core.limits.taskWaitMs);
+  let timer = setTimeout(attempt, call.service.limits.taskWaitMs);
   function again(): void {
     if (!isOver) timer = setTimeout(attempt, 5 * POLL_MS);
   }
   function attempt(): void {
-    if (call.aborted) return;
+    if (call.context.signal.aborted) return;
     // While it asks, or the store is down, it goes on as an ordinary call.
-    if (call.questions?.isWaiting || !call.round) again();
-    else start().catch(again);
+    if (call.isAwaited) start().catch(again);
+    else again();
   }
   return () => {
     isOver = true;
@@ -122,32 +130,29 @@ async function waitFor(
   tool: string,
   waiter: string,
   call: Call,
-): Promise<object> {
-  const { tasks } = call.connection.service;
+): Promise<JsonObject | string> {
+  const tasks = tasksOf(call.service);
   const answered = new Set<string>();
-  for (let until = Date.now() + call.core.limits.taskWaitMs; ; await pause(POLL_MS)) {
-    call.signal.throwIfAborted();
+  for (let until = Date.now() + call.service.limits.taskWaitMs; ; await pause(POLL_MS)) {
+    call.context.signal.throwIfAborted();
     const record = await tasks.find(call, taskId).catch((error: unknown) => {
       throw error instanceof ProtocolError && !isObject(error.data) ? new ToolError(error.message) : error;
     });
     const { task } = record;
     if (record.tool !== tool) throw new ToolError(`That is not a task of ${tool}.`);
-    if (task.result) return toToolResult(task.result, undefined, true);
+    if (task.result) return task.result;
     if (hasEnded(task)) throw new ToolError(task.error?.message ?? 'The task was cancelled.');
     if (cancel) {
       await tasks.cancel(record);
-      return toToolResult('The task was cancelled.');
+      return 'The task was cancelled.';
     }
     const questions = Object.entries(task.inputRequests ?? {}).filter(([key]) => !answered.has(key));
     if (questions.length > 0) {
-      const answers = questions.map(async ([key, { method, params }]) => [
-        key,
-        await relayQuestion(call, method, params),
-      ]);
+      const answers = questions.map(async ([key, { method, params }]) => [key, await call.ask(method, params)]);
       await tasks.answer(record, Object.fromEntries(await Promise.all(answers)));
       for (const [key] of questions) answered.add(key);
       // A retry is a new request, with all of its host's patience.
-      if (call.asksInRounds) until = Date.now() + call.core.limits.taskWaitMs;
+      if (findRevision(call.context.client.protocol).stateless) until = Date.now() + call.service.limits.taskWaitMs;
     } else if (Date.now() + POLL_MS > until) return handle(task, waiter);
   }
 }

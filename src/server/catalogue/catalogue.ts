@@ -1,7 +1,12 @@
+import type { ItemKind } from '../contract/items.js';
+import type { Extension } from '../extension.js';
 import { Changes, type ListName, type Watcher } from './changes.js';
-import type { Entry, EntryOf, Kind } from './entries.js';
+import type { Entry, EntryOf } from './entries.js';
+import { type ExtensionEntry, Extensions } from './extensions.js';
+import { Shelf } from './shelf.js';
+import { wrapTool } from './wrapping.js';
 
-const LISTS: Record<Kind, ListName> = {
+const LISTS: Record<ItemKind, ListName> = {
   tool: 'tools',
   prompt: 'prompts',
   resource: 'resources',
@@ -10,58 +15,57 @@ const LISTS: Record<Kind, ListName> = {
 
 type Undo = () => void;
 
-/** Keeps another catalogue in step with this one. */
+export type Addition = Entry | ExtensionEntry;
+
+/** Keeps another catalogue in step with this one. It may be of another copy of this package. */
 interface Mirror {
   readonly into: Catalogue;
-  readonly adapt: (entry: Entry) => Entry;
-  readonly copies: Map<Entry, Undo>;
-}
-
-/** The entries of one kind, in the order of their registration. */
-export class Shelf<E extends Entry> {
-  readonly entries = new Map<string, E>();
-  /** Each entry's place in that order. A cursor holds one, so it stays right when entries come and go. */
-  readonly places = new Map<E, number>();
-  /** What was derived from the entries. Any change empties it. */
-  readonly derived = new Map<unknown, unknown>();
-  added = 0;
+  readonly adapt: (entry: Addition) => Addition;
+  readonly copies: Map<Addition, Undo>;
 }
 
 /** Everything that a server offers. It can change while serving, and changes reach the servers that mounted it. */
 export class Catalogue {
   readonly changes = new Changes();
-  readonly shelves: { [K in Kind]: Shelf<EntryOf<K>> } = {
+  readonly extensions = new Extensions();
+  readonly shelves: { [Kind in ItemKind]: Shelf<EntryOf<Kind>> } = {
     tool: new Shelf(),
     prompt: new Shelf(),
     resource: new Shelf(),
     template: new Shelf(),
   };
-  readonly #registered = new Set<Entry>();
+  /** Each entry as it was given, and what takes it off the shelves here. */
+  readonly #registered = new Map<Addition, Undo[]>();
   readonly #mirrors = new Set<Mirror>();
+  /** The extensions that wrap every tool here. */
+  readonly #wrappers: Extension[] = [];
 
-  constructor(readonly onAdd: (entry: Entry) => void) {}
+  constructor(readonly onShelve: (entry: Entry) => void) {}
 
   /** Adds the entry here and in every mirror, or, if its name is taken in any of them, nowhere. */
-  add(entry: Entry): Undo {
-    const shelved: Undo[] = [];
-    this.#registered.add(entry);
+  add(entry: Addition): Undo {
+    this.#registered.set(entry, []);
     const undo = (): void => {
-      if (!this.#registered.delete(entry)) return;
-      for (const unshelve of shelved) unshelve();
-      for (const { copies } of this.#mirrors) {
-        copies.get(entry)?.();
-        copies.delete(entry);
-      }
+      this.#withdraw(entry);
+      this.#registered.delete(entry);
     };
-    return allOrNothing(undo, () => {
-      for (const one of (entry.kind === 'tool' && entry.expand?.(entry)) || [entry]) shelved.push(this.#shelve(one));
-      for (const mirror of this.#mirrors) copy(entry, mirror);
-    });
+    return allOrNothing(undo, () => this.#offer(entry));
+  }
+
+  /** Has an extension wrap every tool here, those that came before it too. */
+  wrapWith(extension: Extension): void {
+    const tools = [...this.#registered.keys()].filter(({ kind }) => kind === 'tool');
+    const offerAnew = (): void => {
+      for (const tool of tools) this.#withdraw(tool);
+      for (const tool of tools) this.#offer(tool);
+    };
+    this.#wrappers.push(extension);
+    allOrNothing(() => this.#wrappers.pop() && offerAnew(), offerAnew);
   }
 
   /** Shows every entry, now and later, in another catalogue. */
   mirror(into: Catalogue, adapt: Mirror['adapt']): Undo {
-    if (into.#reaches(this)) throw new TypeError('A server cannot be mounted inside itself.');
+    if (into.reaches(this)) throw new TypeError('A server cannot be mounted inside itself.');
     const mirror: Mirror = { into, adapt, copies: new Map() };
     this.#mirrors.add(mirror);
     const watcher: Watcher = (topic, wanted) => this.changes.tellWatchers(topic, wanted);
@@ -74,8 +78,12 @@ export class Catalogue {
       for (const remove of mirror.copies.values()) remove();
     };
     return allOrNothing(undo, () => {
-      for (const entry of this.#registered) copy(entry, mirror);
+      for (const entry of this.#registered.keys()) this.#copy(entry, mirror);
     });
+  }
+
+  reaches(other: Catalogue): boolean {
+    return this === other || [...this.#mirrors].some(({ into }) => into.reaches(other));
   }
 
   resourceChanged(uri: string): void {
@@ -83,43 +91,55 @@ export class Catalogue {
     for (const { into } of this.#mirrors) into.resourceChanged(uri);
   }
 
-  *[Symbol.iterator](): Iterator<Entry> {
-    for (const { entries } of Object.values(this.shelves)) yield* entries.values();
+  /** All that has scopes, each with the words that name it. */
+  *scoped(): Iterable<[what: string, scopes: readonly string[]]> {
+    for (const { all } of Object.values(this.shelves))
+      for (const { kind, name, scopes } of all) if (scopes) yield [`${kind} "${name}"`, scopes];
+    for (const [name, { scopes }] of this.extensions.methods) if (scopes?.length) yield [`method "${name}"`, scopes];
+    for (const [path, { scopes, identify }] of this.extensions.routes)
+      if (scopes?.length && !identify) yield [`route "${path}"`, scopes];
   }
 
-  /** Every scope that any entry needs. */
+  /** Every scope that a token may need. */
   get scopes(): string[] {
-    return [...new Set([...this].flatMap(({ scopes }) => scopes ?? []))];
+    return [...new Set([...this.scoped()].flatMap(([, scopes]) => scopes))];
+  }
+
+  #offer(entry: Addition): void {
+    const undos = this.#registered.get(entry) as Undo[];
+    if (entry.kind === 'extension') undos.push(this.extensions.add(entry));
+    else for (const one of this.#expand(entry)) undos.push(this.#shelve(one));
+    for (const mirror of this.#mirrors) this.#copy(entry, mirror);
+  }
+
+  #withdraw(entry: Addition): void {
+    for (const undo of this.#registered.get(entry)?.splice(0) ?? []) undo();
+    for (const { copies } of this.#mirrors) {
+      copies.get(entry)?.();
+      copies.delete(entry);
+    }
+  }
+
+  #expand(entry: Entry): Entry[] {
+    if (entry.kind !== 'tool' || entry.wrappers.length + this.#wrappers.length === 0) return [entry];
+    return wrapTool(entry, new Set([...entry.wrappers, ...this.#wrappers].map((one) => this.extensions.resolve(one))));
+  }
+
+  #copy(entry: Addition, { into, adapt, copies }: Mirror): void {
+    const sent = entry.kind === 'tool' ? { ...entry, wrappers: [...entry.wrappers, ...this.#wrappers] } : entry;
+    copies.set(entry, into.add(adapt(sent)));
   }
 
   #shelve(entry: Entry): Undo {
     const shelf = this.shelves[entry.kind] as Shelf<Entry>;
-    if (shelf.entries.has(entry.key)) {
-      const advice = entry.layers.length && /tool|prompt/.test(entry.kind) ? 'Mount it with a prefix' : 'Rename one';
-      throw new TypeError(`There is already a ${entry.kind} "${entry.key}". ${advice}, or remove the first.`);
-    }
-    const changed = (): void => {
-      shelf.derived.clear();
+    shelf.add(entry);
+    this.onShelve(entry);
+    this.changes.emit(LISTS[entry.kind]);
+    return () => {
+      shelf.remove(entry);
       this.changes.emit(LISTS[entry.kind]);
     };
-    this.onAdd(entry);
-    shelf.entries.set(entry.key, entry);
-    if (!entry.unlisted) shelf.places.set(entry, ++shelf.added);
-    changed();
-    return () => {
-      shelf.entries.delete(entry.key);
-      shelf.places.delete(entry);
-      changed();
-    };
   }
-
-  #reaches(other: Catalogue): boolean {
-    return this === other || [...this.#mirrors].some(({ into }) => into.#reaches(other));
-  }
-}
-
-function copy(entry: Entry, { into, adapt, copies }: Mirror): void {
-  copies.set(entry, into.add(adapt(entry)));
 }
 
 function allOrNothing(undo: Undo, work: () => void): Undo {

@@ -1,4 +1,6 @@
-export type ListName = 'tools' | 'prompts' | 'resources';
+export const LIST_NAMES = ['tools', 'prompts', 'resources'] as const;
+
+export type ListName = (typeof LIST_NAMES)[number];
 
 /** A list that changed, or one resource. */
 export type Topic = ListName | `uri:${string}`;

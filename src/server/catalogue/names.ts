@@ -18,12 +18,13 @@ const MOST_WARNINGS = 10;
 
 /** Warns on stderr about the names that some hosts refuse, without flooding it for a large catalogue. */
 export function nameWarner(server: string): (name: string) => void {
-  let warnings = 0;
+  const warned = new Set<string>();
   return (name) => {
+    if (warned.size > MOST_WARNINGS || warned.has(name)) return;
     const objections = nameObjections(name, server).map(({ host, wants }) => `${host} takes ${wants}`);
-    if (objections.length === 0 || warnings++ > MOST_WARNINGS) return;
+    if (objections.length === 0) return;
     console.error(
-      warnings > MOST_WARNINGS
+      warned.add(name).size > MOST_WARNINGS
         ? 'tsugite: more tools have names that some hosts refuse.'
         : `tsugite: the tool "${name}" is served, but some hosts refuse its name: ${objections.join('; ')}.`,
     );

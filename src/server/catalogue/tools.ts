@@ -1,64 +1,25 @@
-import type { ToolAnnotations } from '@modelcontextprotocol/client';
 import { andThen, type Eventually, isLater } from '../../base/eventually.js';
 import { checkCount, checkOptions } from '../../base/options.js';
-import { runReplayed } from '../../extensions/reruns/rerun.js';
-import { checkTaskOptions, expandTask, type TaskOptions } from '../../extensions/tasks/tool.js';
 import { ToolError } from '../../protocol/errors.js';
 import { isError } from '../../protocol/sendable.js';
 import { findHeaderParameters } from '../../schema/header-parameters.js';
 import { wrapInObject } from '../../schema/host-safe.js';
-import { type Accepted, CompiledSchema, compileArguments, type Parsed, type Schema } from '../../schema/schema.js';
-import type { Context } from '../context/context.js';
-import { EXTEND, type ToolExtension } from '../extension.js';
-import type { CombinedResult } from '../results/content.js';
-import { type ToolResult, toCheckedResult, toToolResult } from '../results/tool-results.js';
-import type { Call } from '../runtime/call.js';
-import { describeItem, type Entry, type ItemOptions, type ToolEntry } from './entries.js';
+import { CompiledSchema, compileArguments, type Schema } from '../../schema/schema.js';
+import type { ToolResult } from '../contract/content.js';
+import type { Arguments, ToolHandler, ToolOptions } from '../contract/options.js';
+import { isData, toCheckedResult, toToolResult } from '../results/tool-results.js';
+import { describeItem, type EntryCall, type ToolEntry } from './entries.js';
 
-export interface ToolOptions<Input = Schema, Output = Schema> extends ItemOptions {
-  /** The arguments: an object schema. Leave it out for a tool that takes none. */
-  input?: Input;
-  /** What the handler returns. The value is checked against it, and keys that it lacks are dropped. */
-  output?: Output;
-  /** Hints by which hosts decide whether to ask the user before a call. */
-  annotations?: ToolAnnotations;
-  /** An `App` from `tsugite/apps`, whose page the person sees while the model reads the result. */
-  app?: ToolExtension;
-  /** The path of the app's first page. Default: `/`, with the arguments as its query. */
-  page?: (input: Arguments<NoInfer<Input>>) => string;
-  /** Lets it take longer than hosts wait, as a task. */
-  task?: boolean | TaskOptions;
-  /** Runs it again for each round of questions, for where no process outlives a request. */
-  replay?: boolean;
-  /** Fails the call and aborts its signal after this long, waits for answers included. Default: no limit. */
-  timeoutMs?: number;
-}
-
-/** The first parameter of a handler whose `input` is `Input`. */
-export type Arguments<Input> = Input extends undefined ? Record<never, never> : Parsed<Input>;
-
-type Returned<Output> = Output extends undefined
-  ? unknown
-  : Accepted<Output> | CombinedResult<Accepted<Output>> | ToolResult;
-
-export type ToolHandler<Input = Schema, Output = undefined, Vars = Record<string, unknown>> = (
-  args: Arguments<Input>,
-  ctx: Context<Vars>,
-) => Eventually<Returned<Output>>;
-
+export const TOOL_OPTIONS = ['input', 'output', 'annotations', 'timeoutMs'];
 const HINTS = ['title', 'readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
 
-export function defineTool(name: string, options: ToolOptions, handler: ToolHandler): ToolEntry {
-  const { where, listing, ...base } = describeItem('tool', name, options, handler, [
-    'input',
-    'output',
-    'annotations',
-    'app',
-    'page',
-    'task',
-    'replay',
-    'timeoutMs',
-  ]);
+export function defineTool(
+  name: string,
+  options: ToolOptions,
+  handler: ToolHandler,
+  declared: readonly string[] = [],
+): ToolEntry {
+  const { where, listing, ...base } = describeItem('tool', name, options, handler, TOOL_OPTIONS, declared);
   const { annotations } = options;
   if (annotations !== undefined) checkOptions(annotations, HINTS, `${where}: annotations`);
   const notBoolean = Object.entries(annotations ?? {}).find(
@@ -73,43 +34,21 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     options.output === undefined ? undefined : new CompiledSchema(options.output, 'output', `${where}: its output`);
   const inputSchema = input.json;
   const outputSchema = output && (output.isObject ? output.json : wrapInObject(output.json, 'result'));
-  const { app, page } = options;
-  if (app !== undefined && typeof app?.[EXTEND] !== 'function')
-    throw new TypeError(`${where} needs an App from 'tsugite/apps' as its app.`);
-  if (page !== undefined && (!app || typeof page !== 'function'))
-    throw new TypeError(`${where}: page is a function of the input, and needs an app.`);
-
-  const { replay, timeoutMs } = options;
-  const task = options.task ? checkTaskOptions(options.task, where) : undefined;
+  const { timeoutMs } = options;
   checkCount(timeoutMs, `${where}: timeoutMs`);
-  if (task && replay)
-    throw new TypeError(`${where} cannot have both task and replay: a task needs a process that outlives the request.`);
 
-  const resultOf = (value: unknown, { withhold }: Call): Eventually<ToolResult> =>
-    output ? toCheckedResult(value, output, name, withhold) : toToolResult(value, withhold);
+  const resultOf = (value: unknown, call: EntryCall): Eventually<ToolResult> =>
+    output ? toCheckedResult(value, output, name, call) : toToolResult(value, call);
 
-  function handle(parsed: unknown, call: Call, observe: Parameters<ToolEntry['run']>[2]): Eventually<object> {
-    if (call.aborted) throw call.signal.reason;
+  function run(parsed: unknown, call: EntryCall): Eventually<ToolResult> {
+    if (call.aborted) throw call.context.signal.reason;
     let returned = handler(parsed as Arguments<Schema>, call.contextAs(name));
     if (timeoutMs !== undefined && isLater(returned)) returned = withTimeout(returned, timeoutMs, call);
     return andThen(returned, (value) => {
       if (isError(value)) throw value;
-      observe?.(parsed, value);
+      call.returned = value;
       return resultOf(value, call);
     });
-  }
-
-  /** What has to come between valid arguments and the handler. */
-  let begin = handle;
-  if (replay) begin = (parsed, call, observe) => runReplayed(call, () => handle(parsed, call, observe));
-  else if (task && !task.start)
-    begin = (parsed, call, observe) => call.context.startTask().then(() => handle(parsed, call, observe));
-
-  function expand(tool: ToolEntry): Entry[] {
-    const [itself, ...more] = task
-      ? expandTask(tool, task, (waiter, its) => defineTool(waiter, its, () => {}))
-      : [tool];
-    return [...(app ? app[EXTEND](itself, page) : [itself]), ...more];
   }
 
   return {
@@ -117,22 +56,33 @@ export function defineTool(name: string, options: ToolOptions, handler: ToolHand
     kind: 'tool',
     listing: { ...listing, inputSchema, outputSchema, annotations },
     headers: findHeaderParameters(inputSchema, where),
-    replays: replay,
-    expand: app || task ? expand : undefined,
+    wrappers: [],
     check: (args) => input.check(args),
     resultOf,
-    run: begin,
+    run,
   };
 }
 
-function withTimeout<T>(work: PromiseLike<T>, ms: number, call: Call): Promise<T> {
+/**
+ * Makes a result of what middleware or a wrapper returned for a tool. Their own data, as from a cache, passes the
+ * tool's `output` too. `isDerived` tells whether the value may be a changed result.
+ */
+export function adoptToolResult(
+  value: unknown,
+  tool: ToolEntry | undefined,
+  call: EntryCall,
+  isDerived: boolean,
+): Eventually<ToolResult> {
+  return (isData(value, isDerived) && tool?.resultOf?.(value, call)) || toToolResult(value, call, isDerived);
+}
+
+function withTimeout<T>(work: PromiseLike<T>, ms: number, call: EntryCall): Promise<T> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       const reason = new ToolError(
-        `"${call.params.name}" was stopped after ${ms / 1000} s. Its work may be partly done.`,
+        `"${call.context.params.name}" was stopped after ${ms / 1000} s. Its work may be partly done.`,
       );
-      // A rerun tool's handler is left suspended for good when its round ends.
-      if (!call.replay) call.connection.service.handlers.linger(call, work);
+      if (!call.asker) call.linger(work);
       reject(reason);
       call.abort(reason);
     }, ms);

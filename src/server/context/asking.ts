@@ -1,4 +1,4 @@
-import type { CreateMessageRequestParams, CreateMessageResult, Root } from '@modelcontextprotocol/client';
+import type { CreateMessageResult, Root } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject, own } from '../../base/json.js';
 import { checkOptions } from '../../base/options.js';
 import { ABILITIES, type Ability } from '../../protocol/abilities.js';
@@ -6,51 +6,42 @@ import { downgrade, downgradeBlock } from '../../protocol/downgrade.js';
 import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
 import { toJson } from '../../protocol/sendable.js';
 import type { Schema } from '../../schema/schema.js';
+import type { Answer, Question } from '../contract/channel.js';
+import type { QuestionOptions, SampleRequest } from '../contract/context.js';
 import { textOf } from '../results/tool-results.js';
-import type { Call } from '../runtime/call.js';
+import type { ServedCall } from '../runtime/call.js';
 import { compileForm, formSchema } from './forms.js';
-import { type Question, Questions, type Reading } from './questions.js';
+import { Questions } from './questions.js';
 
-export interface QuestionOptions {
-  /** The question's name on the wire. With one, a client may send the answer along with its first request. */
-  key?: string;
-}
+type Posed<T> = Pick<Question<T>, 'method' | 'params' | 'read'>;
 
-/** A prompt, or a whole request. `maxTokens` defaults to 1024. */
-export type SampleRequest = string | (Omit<CreateMessageRequestParams, 'maxTokens'> & { maxTokens?: number });
+const UNUSABLE: Answer<never> = {};
 
-const UNUSABLE: Reading<never> = {};
-
-export function can({ peer, route, round, replay }: Call, ability: Ability): boolean {
-  const reachable = peer.revision.stateless || (round?.channel.streams !== false && !replay);
-  return Boolean(route.asks && reachable && own(ABILITIES, ability)?.declared(peer));
+export function can({ peer, procedure, round, asker }: ServedCall, ability: Ability): boolean {
+  const reachable = peer.revision.stateless || (round?.channel.streams !== false && !asker);
+  return Boolean(procedure.asks && reachable && own(ABILITIES, ability)?.declared(peer));
 }
 
 /** Never throws and never rejects unheard, so a question that nobody awaits cannot bring the process down. */
 function put<T>(
-  call: Call,
+  call: ServedCall,
   ability: Ability,
   options: QuestionOptions | undefined,
-  make: () => Question<T>,
+  make: () => Posed<T>,
 ): Promise<T> {
   const answer = new Promise<T>((resolve, reject) => {
     if (options !== undefined) checkOptions(options, ['key'], `ctx.${ability}()`);
-    if (!call.route.asks) throw new TypeError(`Only a tool, prompt or resource can ask, and this is ${call.method}.`);
+    if (!call.procedure.asks)
+      throw new TypeError(`Only a tool, prompt or resource can ask, and this is ${call.method}.`);
     if (!can(call, ability)) throw cannot(call, ability);
-    if (!call.replay) call.questions ??= new Questions(call);
-    (call.replay ?? call.questions)?.add({
-      ...make(),
-      key: options?.key,
-      attempts: 0,
-      resolve: resolve as (value: unknown) => void,
-      reject,
-    });
+    if (!call.asker) call.questions ??= new Questions(call);
+    (call.asker ?? (call.questions as Questions)).add({ ...make(), key: options?.key, resolve, reject });
   });
   answer.catch(() => {});
   return answer;
 }
 
-function cannot(call: Call, ability: Ability): Error {
+function cannot(call: ServedCall, ability: Ability): Error {
   const { words, needs } = ABILITIES[ability];
   const message = `"${call.name}" stopped, because it needs a host that can ${words}, and this one cannot.`;
   if (!call.peer.revision.stateless) return new ToolError(message);
@@ -58,11 +49,11 @@ function cannot(call: Call, ability: Ability): Error {
 }
 
 function elicitation<T>(
-  call: Call,
+  call: ServedCall,
   params: JsonObject,
   refused: T,
-  accepted: (content: unknown) => Reading<T> | Promise<Reading<T>>,
-): Question<T> {
+  accepted: (content: unknown) => Answer<T> | Promise<Answer<T>>,
+): Posed<T> {
   if (typeof params.message !== 'string') throw new TypeError('A question starts with its message, a string.');
   return {
     method: 'elicitation/create',
@@ -79,12 +70,12 @@ function elicitation<T>(
   };
 }
 
-export function confirm(call: Call, message: string): Promise<boolean> {
+export function confirm(call: ServedCall, message: string): Promise<boolean> {
   const params = { mode: 'form', message, requestedSchema: { type: 'object', properties: {} } };
   return put(call, 'confirm', undefined, () => elicitation(call, params, false, () => ({ value: true })));
 }
 
-export function ask(call: Call, message: string, schema: Schema, options?: QuestionOptions): Promise<unknown> {
+export function ask(call: ServedCall, message: string, schema: Schema, options?: QuestionOptions): Promise<unknown> {
   return put(call, 'ask', options, () => {
     const form = compileForm(schema, 'The schema given to ctx.ask()');
     const params = { mode: 'form', message, requestedSchema: formSchema(form.json, call.peer.revision) };
@@ -95,7 +86,7 @@ export function ask(call: Call, message: string, schema: Schema, options?: Quest
   });
 }
 
-export function visit(call: Call, message: string, url: string | URL): Promise<boolean> {
+export function visit(call: ServedCall, message: string, url: string | URL): Promise<boolean> {
   return put(call, 'visit', undefined, () => {
     const { href, protocol } = new URL(url);
     if (protocol !== 'https:' && protocol !== 'http:')
@@ -106,7 +97,7 @@ export function visit(call: Call, message: string, url: string | URL): Promise<b
 }
 
 export function sample(
-  call: Call,
+  call: ServedCall,
   request: SampleRequest,
   options?: QuestionOptions,
 ): Promise<CreateMessageResult & { text: string }> {
@@ -132,7 +123,7 @@ export function sample(
   });
 }
 
-export function roots(call: Call, options?: QuestionOptions): Promise<Root[]> {
+export function roots(call: ServedCall, options?: QuestionOptions): Promise<Root[]> {
   return put(call, 'roots', options, () => ({
     method: 'roots/list',
     params: () => ({}),
@@ -144,7 +135,7 @@ export function roots(call: Call, options?: QuestionOptions): Promise<Root[]> {
 }
 
 /** Puts another server's question as it is, and gives the answer as it came. */
-export function relayQuestion(call: Call, method: string, given: JsonObject): Promise<JsonObject> {
+export function passOn(call: ServedCall, method: string, given: JsonObject): Promise<JsonObject> {
   const abilities: Record<string, Ability> = {
     'elicitation/create': given.mode === 'url' ? 'visit' : 'ask',
     'sampling/createMessage': given.tools || given.toolChoice ? 'sampleWithTools' : 'sample',

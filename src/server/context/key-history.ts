@@ -1,5 +1,5 @@
 /** What one call has read of one key of its state, and so whether a `set` could overwrite something unseen. */
-export class Reading {
+export class KeyHistory {
   /** What the key held when the call last looked or wrote. */
   value: string | undefined;
   /** How often the call has set the key. */

@@ -2,7 +2,7 @@ import { quietTimer } from '../../base/eventually.js';
 import { downgrade } from '../../protocol/downgrade.js';
 import { isId } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
-import type { Call } from '../runtime/call.js';
+import type { ServedCall } from '../runtime/call.js';
 
 interface Report {
   progress: number;
@@ -18,7 +18,7 @@ export class Progress {
   #held: Report | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(readonly call: Call) {}
+  constructor(readonly call: ServedCall) {}
 
   readonly report = (progress: number, total?: number, message?: string): void => {
     if (!isId(this.call.round?.meta.progressToken) || !Number.isFinite(progress) || progress <= this.#last) return;

@@ -2,38 +2,25 @@ import { messageOf } from '../../base/errors.js';
 import { quietTimer } from '../../base/eventually.js';
 import { isObject, type JsonObject, own } from '../../base/json.js';
 import { ToolError } from '../../protocol/errors.js';
-import { encodeMessage, encodeResult, type Response } from '../../protocol/jsonrpc.js';
+import { encodeMessage, type Response } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { storeDown } from '../../store/store.js';
-import type { Call, Round } from '../runtime/call.js';
-import { encodeOutcome } from '../runtime/replies.js';
+import type { Question } from '../contract/channel.js';
+import type { ServedCall } from '../runtime/call.js';
+import type { Round, Waiter } from '../runtime/waiting.js';
 
-/** An answer's value. Without one the question is put again, with `fault` for the user to read. */
-export type Reading<T> = { value: T } | { fault?: string };
-
-export interface Question<T> {
-  readonly method: string;
-  params(fault: string | undefined): object;
-  read(answer: JsonObject): Reading<T> | Promise<Reading<T>>;
-}
-
-export interface Open extends Question<unknown> {
-  /** The name that the handler chose, if it did. */
-  readonly key: string | undefined;
+interface Open extends Question {
   attempts: number;
   fault?: string;
   /** Takes back the request that put it to a 2025 client. */
   withdraw?: () => void;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
 }
 
 /**
  * The unanswered questions of one call, whose handler stays suspended on them. A 2025 client gets each as a
  * request. A 2026-07-28 client gets them together as the result of its round, and answers in its retry.
  */
-export class Questions {
-  readonly #call: Call;
+export class Questions implements Waiter {
   readonly #open = new Map<string, Open>();
   /** Answers that came with the first request, each usable once. */
   readonly #upFront: JsonObject;
@@ -47,8 +34,7 @@ export class Questions {
   /** Delivers the outcome of a handler that ended between two rounds. */
   #held: (() => void) | undefined;
 
-  constructor(call: Call) {
-    this.#call = call;
+  constructor(readonly call: ServedCall) {
     const { inputResponses } = call.params;
     this.#upFront = call.asksInRounds && isObject(inputResponses) ? { ...inputResponses } : {};
   }
@@ -57,15 +43,16 @@ export class Questions {
     return this.#open.size > 0;
   }
 
-  add(question: Open): void {
-    const call = this.#call;
+  add(given: Question): void {
+    const { call } = this;
+    const question: Open = { ...given, attempts: 0 };
     if (call.aborted) throw call.signal.reason;
     if (this.#ended || !(call.round || this.#state)) throw new Error('The call has ended, so it can ask nothing more.');
     const key = question.key ?? `question-${++this.#count}`;
     if (this.#open.has(key)) throw new TypeError(`Two questions are open under the key "${key}".`);
     // The answer may come to another instance.
-    if (!call.connection.service.isConnected) throw storeDown();
-    call.connection.service.waiting.admit(this, call.owner);
+    if (!call.service.isConnected) throw storeDown();
+    call.service.waiting.admit(this, call.owner);
     this.#open.set(key, question);
     const early = question.key === undefined ? undefined : own(this.#upFront, key);
     delete this.#upFront[key];
@@ -77,12 +64,12 @@ export class Questions {
   resume(round: Round, answers: JsonObject): void {
     this.#state = undefined;
     clearTimeout(this.#expiry);
-    this.#call.round = round;
+    this.call.round = round;
     if (this.#held) {
       this.#held();
       return;
     }
-    this.#call.wait();
+    this.call.wait();
     for (const key of this.#put) {
       const question = this.#open.get(key);
       if (question) void this.#take(key, question, own(answers, key));
@@ -110,12 +97,8 @@ export class Questions {
     this.#release();
   }
 
-  abort(reason: Error): void {
-    this.#call.abort(reason);
-  }
-
   #pose(key: string, question: Open): void {
-    const call = this.#call;
+    const { call } = this;
     if (call.asksInRounds) {
       this.#endRoundSoon();
       return;
@@ -162,32 +145,32 @@ export class Questions {
 
   /** Waits out the current task, so that questions that are awaited together leave together. */
   #endRoundSoon(): void {
-    if (this.#open.size > 0 && this.#call.asksInRounds) setTimeout(() => this.#endRound());
+    if (this.#open.size > 0 && this.call.asksInRounds) setTimeout(() => this.#endRound());
   }
 
   #endRound(): void {
-    const call = this.#call;
+    const { call } = this;
     if (!call.round || this.#open.size === 0 || this.#reading > 0) return;
     this.#put = [...this.#open.keys()];
     const requests = [...this.#open].map(([key, { method, params, fault }]) => [
       key,
       { method, params: params(fault) },
     ]);
-    this.#state = call.connection.service.waiting.suspend(call);
+    this.#state = call.service.mintId();
+    call.service.waiting.suspend(this, this.#state);
     this.#startClock();
-    const result = {
-      resultType: 'input_required',
-      inputRequests: Object.fromEntries(requests),
-      requestState: this.#state,
-    };
-    call.answer('input_required', encodeResult(call.round.id, encodeOutcome(result, call, true)));
+    try {
+      call.requireInput(Object.fromEntries(requests), this.#state);
+    } catch (error) {
+      this.rejectAll(error as Error);
+    }
   }
 
   #startClock(): void {
-    const { questionMs } = this.#call.core.limits;
+    const { questionMs } = this.call.core.limits;
     clearTimeout(this.#expiry);
     this.#expiry = quietTimer(
-      () => this.abort(new ToolError(`No answer came within ${questionMs / 1000} s.`)),
+      () => this.call.abort(new ToolError(`No answer came within ${questionMs / 1000} s.`)),
       questionMs,
     );
   }
@@ -200,7 +183,7 @@ export class Questions {
 
   #release(): void {
     clearTimeout(this.#expiry);
-    this.#call.connection.service.waiting.release(this, this.#state);
+    this.call.service.waiting.release(this, this.#state);
     this.#state = undefined;
   }
 }

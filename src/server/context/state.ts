@@ -1,35 +1,13 @@
 import { formatBytes } from '../../base/bytes.js';
-import { type Eventually, pause } from '../../base/eventually.js';
+import { pause } from '../../base/eventually.js';
 import { checkCount, checkOptions } from '../../base/options.js';
 import { ToolError } from '../../protocol/errors.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { toJson } from '../../protocol/sendable.js';
-import type { Call } from '../runtime/call.js';
-import { Reading } from './key-history.js';
+import type { State, StateOptions } from '../contract/state.js';
+import type { ServedCall } from '../runtime/call.js';
+import { KeyHistory } from './key-history.js';
 import { Writes } from './writes.js';
-
-interface StateOptions {
-  /** Default: a day. */
-  ttlMs?: number;
-}
-
-/** Values that are kept for one caller between calls. They travel as JSON. */
-export interface State {
-  get<Value = unknown>(key: string): Promise<Value | undefined>;
-  /** Setting `undefined` deletes. After a `get` of the key, it fails if another call has changed the value since. */
-  set(key: string, value: unknown, options?: StateOptions): Promise<void>;
-  /** After a `get` of the key, it fails if another call has changed the value since. */
-  delete(key: string): Promise<void>;
-  /**
-   * Changes a value in one step, however many calls race, and gives the new value. `change` may run more than
-   * once, so it should do nothing but work out that value.
-   */
-  update<Value>(
-    key: string,
-    change: (current: Value | undefined) => Eventually<Value>,
-    options?: StateOptions,
-  ): Promise<Value>;
-}
 
 const DAY_MS = 24 * 3600_000;
 
@@ -41,7 +19,7 @@ function holdsBigint(value: unknown): boolean {
   return (value instanceof Map || value instanceof Set ? [...value] : Object.values(value)).some(holdsBigint);
 }
 
-function encode(key: string, value: unknown, { withhold }: Call): string | undefined {
+function encode(key: string, value: unknown, { withhold }: ServedCall): string | undefined {
   const data = toJson(value, 'value', withhold);
   if (data !== value && holdsBigint(value))
     throw new TypeError(
@@ -59,19 +37,19 @@ function ttlOf(options: StateOptions, where: string): number {
   return ttlMs;
 }
 
-export function stateOf(call: Call): State {
+export function stateOf(call: ServedCall): State {
   const { service, sessionId } = call.connection;
   const { storage, updates } = service;
   const { owner } = call;
-  const readings = new Map<string, Reading>();
-  const readingOf = (name: string): Reading => {
-    if (!readings.has(name)) readings.set(name, new Reading());
-    return readings.get(name) as Reading;
+  const histories = new Map<string, KeyHistory>();
+  const historyOf = (name: string): KeyHistory => {
+    if (!histories.has(name)) histories.set(name, new KeyHistory());
+    return histories.get(name) as KeyHistory;
   };
   /** The keys for which the function of an `update` is running. */
   const changing = new Set<string>();
-  call.writes ??= new Writes(call);
-  const { writes } = call;
+  const writes = new Writes(call);
+  call.writes = writes;
 
   function keyOf(name: string): string {
     if (typeof name !== 'string') throw new TypeError("ctx.state's keys are strings.");
@@ -97,11 +75,11 @@ export function stateOf(call: Call): State {
         owner,
       };
       return async () => {
-        const reading = readingOf(name);
-        const condition = reading.state === 'unread' ? {} : { ifStill: reading.value };
-        if (reading.state !== 'outdated' && (await storage.write({ ...change, ...condition })))
-          return reading.set(change.value);
-        reading.refused();
+        const history = historyOf(name);
+        const condition = history.state === 'unread' ? {} : { ifStill: history.value };
+        if (history.state !== 'outdated' && (await storage.write({ ...change, ...condition })))
+          return history.set(change.value);
+        history.refused();
         throw new ToolError(
           `"${name}" was not saved, because it has changed or expired since this call read it. Try again, one call at a time.`,
         );
@@ -111,8 +89,8 @@ export function stateOf(call: Call): State {
 
   async function update(name: string, change: (current: never) => unknown, ttlMs: number): Promise<never> {
     const key = keyOf(name);
-    const reading = readingOf(name);
-    const { sets } = reading;
+    const history = historyOf(name);
+    const { sets } = history;
     for (let attempt = 1; attempt <= LIMITS.updateAttempts; attempt++) {
       const ifStill = await storage.get(key);
       changing.add(name);
@@ -123,10 +101,10 @@ export function stateOf(call: Call): State {
         throw new TypeError(
           'The function given to ctx.state.update() must return the new value. To delete, use delete().',
         );
-      if (reading.sets !== sets)
+      if (history.sets !== sets)
         throw new TypeError(`"${name}" was set while the function given to ctx.state.update() was still running.`);
       if (await storage.write({ key, value, ttlMs, owner, ifStill })) {
-        reading.updated(value, ifStill);
+        history.updated(value, ifStill);
         return decode(value);
       }
       await pause(Math.random() * Math.min(2 * attempt, 50));
@@ -139,7 +117,7 @@ export function stateOf(call: Call): State {
       const key = keyOf(name);
       const get = async (): Promise<string | undefined> => {
         const json = await storage.get(key);
-        readingOf(name).read(json);
+        historyOf(name).read(json);
         return json;
       };
       return decode(await (changing.has(name) ? get() : writes.read(name, get)));

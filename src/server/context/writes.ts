@@ -1,5 +1,5 @@
 import { Turns } from '../../base/turns.js';
-import type { Call } from '../runtime/call.js';
+import type { ServedCall } from '../runtime/call.js';
 
 /** A promise that knows whether anyone has asked for its outcome. */
 class Watched<T> extends Promise<T> {
@@ -31,7 +31,7 @@ export class Writes {
   readonly #failed: { write: Watched<unknown>; error: unknown }[] = [];
   #isSettled = false;
 
-  constructor(readonly call: Call) {}
+  constructor(readonly call: ServedCall) {}
 
   get areOpen(): boolean {
     return this.#pending.size > 0 || this.#failed.length > 0;
@@ -43,7 +43,7 @@ export class Writes {
     const done: Promise<unknown> = write
       .onFailure((error: unknown) => {
         if (!this.#isSettled) this.#failed.push({ write, error });
-        else if (!write.isHeard) this.call.connection.service.report('A write to ctx.state failed', { error });
+        else if (!write.isHeard) this.call.service.report('A write to ctx.state failed', { error });
       })
       .then(() => this.#pending.delete(done));
     this.#pending.add(done);

@@ -1,7 +1,7 @@
 import { byteLength, formatBytes } from '../../base/bytes.js';
 import { CODES, ProtocolError } from '../../protocol/errors.js';
 import { encodeError, idOf, parse } from '../../protocol/jsonrpc.js';
-import type { Channel } from '../runtime/call.js';
+import type { Channel } from '../contract/channel.js';
 
 /** Collects the replies to a batch, and sends them as one array that stays within `limit` bytes. */
 export function batchChannel(size: number, outer: Channel, limit: number): Channel {
@@ -13,10 +13,11 @@ export function batchChannel(size: number, outer: Channel, limit: number): Chann
     streams: outer.streams,
     auth: outer.auth,
     address: outer.address,
+    request: () => outer.request?.(),
     send: (json, expendable) => outer.send(json, expendable),
     wait(cancel) {
       if (cancels.push(cancel) > 1) return;
-      outer.wait(() => {
+      outer.wait?.(() => {
         for (const each of cancels) each();
       });
     },

@@ -1,17 +1,18 @@
 import { andThen, type Eventually, isLater } from '../../base/eventually.js';
 import { isObject, type JsonObject, weigh } from '../../base/json.js';
-import { CODES, invalidParams, invalidRequest, ProtocolError } from '../../protocol/errors.js';
+import { CODES, invalidParams, invalidRequest, ProtocolError, ToolError } from '../../protocol/errors.js';
 import { classify, encodeError, idOf, type Request, type Response } from '../../protocol/jsonrpc.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { META, missingMeta, type Peer, peerFromHandshake, peerFromMeta } from '../../protocol/peer.js';
-import { ROUTES } from '../methods/methods.js';
+import type { Channel } from '../contract/channel.js';
+import { procedureOf } from '../methods/methods.js';
 import { keepDigits, roundedIn } from '../runtime/arguments.js';
-import { Call, type Channel } from '../runtime/call.js';
+import type { ServedCall } from '../runtime/call.js';
 import type { Connection } from '../runtime/connection.js';
 import { bytesHeldBy } from '../runtime/handlers.js';
 import { through } from '../runtime/middleware.js';
-import { disclose } from '../runtime/replies.js';
 import { batchChannel } from './batch.js';
+import { DispatchedCall } from './call.js';
 
 /**
  * Takes one message, as `parse` read it from `text`. It never throws, and `channel.reply` is called exactly
@@ -59,7 +60,7 @@ function standsAlone(message: unknown): boolean {
 function dispatchOne(message: unknown, text: string, weight: number, connection: Connection, channel: Channel): void {
   const kind = classify(message);
   if (kind === 'request') {
-    let call: Call | undefined;
+    let call: ServedCall | undefined;
     try {
       call = open(message as Request, text, connection, channel);
     } catch (error) {
@@ -95,51 +96,49 @@ function open(
   text: string,
   connection: Connection,
   channel: Channel,
-): Call | undefined {
+): ServedCall | undefined {
   const params = given ?? {};
   const meta = params._meta ?? {};
   if (!isObject(meta)) throw invalidParams('params._meta must be an object.');
-  const route = ROUTES.get(method);
+  const { service } = connection;
   let peer: Peer = peerFromMeta(meta) ?? connection.peer;
   const { stateless } = peer.revision;
-  if (route?.stateless && !stateless && !connection.handshakeRevision) throw missingMeta(META.version);
-  if (!route || route.stateless === !stateless) {
+  const procedure = procedureOf(method, service.core, peer.revision);
+  if (procedure?.stateless && !stateless && !connection.handshakeRevision) throw missingMeta(META.version);
+  if (!procedure || procedure.stateless === !stateless) {
     throw new ProtocolError(CODES.methodNotFound, `There is no method "${method}" in revision ${peer.revision.name}.`);
   }
   if (method === 'initialize') {
-    // Not left to the route: middleware may delay that, and the next message already needs the revision.
+    // Not left to the method: middleware may delay that, and the next message already needs the revision.
     peer = peerFromHandshake(params);
     connection.shakeHands(peer);
   }
-  const { core, logRequest } = connection.service;
-  const round = { id, connection, channel, meta, startedAt: logRequest && performance.now() };
-  const meant = route.redirect?.(params, core) ?? params;
-  if (stateless && route.asks) {
+  const round = { id, connection, channel, meta, startedAt: service.logRequest && performance.now() };
+  const meant = procedure.redirect?.(params, service) ?? params;
+  if (stateless && procedure.asks) {
     if (params.inputResponses !== undefined && !isObject(params.inputResponses))
       throw invalidParams('params.inputResponses must be an object.');
-    if (
-      params.requestState !== undefined &&
-      !(method === 'tools/call' && core.catalogue.shelves.tool.entries.get(meant.name as string)?.replays)
-    ) {
-      connection.service.waiting.resume(method, params, round);
+    if (params.requestState !== undefined && !procedure.readsState?.(meant, service)) {
+      service.waiting.resume(method, params, round);
       return undefined;
     }
   }
-  const call = new Call(method, route, meant, peer, text, round);
+  const call = new DispatchedCall(method, procedure, meant, peer, text, round);
   call.rounded = roundedIn(params);
   return call;
 }
 
-function run(call: Call, weight: number): void {
-  const { handlers } = call.connection.service;
+function run(call: ServedCall, weight: number): void {
+  const { handlers, extensions } = call.service;
   const bytes = bytesHeldBy(call.text.length, weight);
   let outcome: Eventually<object>;
   try {
-    handlers.admit(call, bytes);
-    outcome = call.core.middleware.length === 0 ? call.route.run(call) : guarded(call);
+    admit(call, bytes);
+    outcome = extensions.starting ? extensions.starting.then(() => serve(call)) : serve(call);
   } catch (error) {
     if (!call.writes?.areOpen) {
       call.fail(error);
+      call.release();
       return;
     }
     outcome = Promise.reject(error);
@@ -147,6 +146,7 @@ function run(call: Call, weight: number): void {
   if (!isLater(outcome) && !call.writes?.areOpen) {
     void call.writes?.settle();
     call.finish(outcome);
+    call.release();
     return;
   }
   call.wait();
@@ -154,12 +154,24 @@ function run(call: Call, weight: number): void {
   void conclude(call, outcome);
 }
 
-function guarded(call: Call): Eventually<object> {
-  return andThen(call.route.prepare?.(call), () => through(call.core.middleware, call, () => call.route.run(call)));
+function admit(call: ServedCall, bytes: number): void {
+  const refusal = call.service.handlers.refusal(call, bytes);
+  if (!refusal) return;
+  const { message, isTooMany } = refusal;
+  call.wasRefused = true;
+  if (isTooMany) call.round?.channel.throttle?.(1);
+  throw call.procedure.failsAsResult && !isTooMany
+    ? new ToolError(message)
+    : new ProtocolError(CODES.internal, message);
 }
 
-async function conclude(call: Call, outcome: Eventually<object>): Promise<void> {
-  const { handlers } = call.connection.service;
+function serve(call: ServedCall): Eventually<object> {
+  const { procedure } = call;
+  if (call.core.middleware.isEmpty) return procedure.run(call);
+  return andThen(procedure.prepare?.(call), () => through(call, () => procedure.run(call)));
+}
+
+async function conclude(call: ServedCall, outcome: Eventually<object>): Promise<void> {
   try {
     const result = await outcome;
     if (call.writes) await call.writes.settle();
@@ -167,9 +179,9 @@ async function conclude(call: Call, outcome: Eventually<object>): Promise<void> 
   } catch (error) {
     // At once, since the error may be that a write is taking too long.
     call.fail(error);
-    if (call.writes?.areOpen) handlers.expectEnd(call);
-    if (call.writes) await call.writes.settle().catch((unheard: unknown) => disclose(unheard, call));
+    if (call.writes?.areOpen) call.service.handlers.expectEnd(call);
+    if (call.writes) await call.writes.settle().catch((unheard: unknown) => call.disclose(unheard));
   } finally {
-    handlers.leave(call);
+    call.release();
   }
 }

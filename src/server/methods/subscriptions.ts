@@ -1,74 +1,15 @@
 import { atExpiry } from '../../auth/caller.js';
 import { isObject } from '../../base/json.js';
-import { demandTasks } from '../../extensions/tasks/extension.js';
 import { invalidParams } from '../../protocol/errors.js';
 import { encodeMessage } from '../../protocol/jsonrpc.js';
-import { LIMITS } from '../../protocol/limits.js';
 import { META } from '../../protocol/peer.js';
-import { normalizeUri } from '../../protocol/uri-template.js';
-import type { Changes, ListName, Topic } from '../catalogue/changes.js';
-import { checkSubscribable, checkUri } from '../catalogue/resources.js';
-import type { Call } from '../runtime/call.js';
-
-export const LIST_NAMES: readonly ListName[] = ['tools', 'prompts', 'resources'];
-
-/** What one client wants to be told about. */
-export class Subscription {
-  /** For a resource, its URI as the client spelt it. */
-  readonly #topics = new Map<Topic, string | undefined>();
-  #uris = 0;
-
-  constructor(
-    readonly changes: Changes,
-    readonly send: (json: string) => void,
-    readonly _meta?: object,
-  ) {}
-
-  get hasResources(): boolean {
-    return this.#uris > 0;
-  }
-
-  addList(list: ListName): void {
-    this.#topics.set(list, undefined);
-    this.changes.on(list, this.#tell);
-  }
-
-  /** Tells whether it is new. */
-  addResource(given: unknown): boolean {
-    const uri = checkUri(given);
-    const topic: Topic = `uri:${normalizeUri(uri)}`;
-    if (this.#topics.has(topic)) return false;
-    if (this.#uris >= LIMITS.subscriptions)
-      throw invalidParams(`A client can subscribe to at most ${LIMITS.subscriptions} resources.`);
-    this.#uris++;
-    this.#topics.set(topic, uri);
-    this.changes.on(topic, this.#tell);
-    return true;
-  }
-
-  /** Tells whether it was there. */
-  removeResource(given: unknown): boolean {
-    const topic: Topic = `uri:${normalizeUri(checkUri(given))}`;
-    if (!this.#topics.delete(topic)) return false;
-    this.#uris--;
-    this.changes.off(topic, this.#tell);
-    return true;
-  }
-
-  end(): void {
-    for (const topic of this.#topics.keys()) this.changes.off(topic, this.#tell);
-  }
-
-  readonly #tell = (topic: Topic): void => {
-    const uri = this.#topics.get(topic);
-    const { _meta } = this;
-    if (uri !== undefined) this.send(encodeMessage('notifications/resources/updated', { _meta, uri }));
-    else this.send(encodeMessage(`notifications/${topic}/list_changed`, _meta && { _meta }));
-  };
-}
+import { LIST_NAMES } from '../catalogue/changes.js';
+import type { ServedCall } from '../runtime/call.js';
+import { Subscription } from '../runtime/subscription.js';
+import { checkSubscribable } from './resources.js';
 
 /** `subscriptions/listen`: a request that stays open until the client cancels it or the server shuts down. */
-export function listen(call: Call): Promise<object> {
+export function listen(call: ServedCall): Promise<object> {
   const {
     round,
     params: { notifications: filter },
@@ -79,10 +20,11 @@ export function listen(call: Call): Promise<object> {
   }
   if (!round?.channel.streams)
     throw invalidParams('subscriptions/listen needs a client that accepts text/event-stream.');
-  if (filter.taskIds !== undefined) demandTasks(call);
+  for (const { subscriptions = {} } of call.core.catalogue.extensions.all)
+    for (const [key, check] of Object.entries(subscriptions)) if (filter[key] !== undefined) check(filter[key], call);
   const _meta = { [META.subscription]: round.id };
   const subscription = new Subscription(call.core.catalogue.changes, (json) => round.channel.send(json), _meta);
-  const { listening } = call.connection.service;
+  const { listening } = call.service;
   let finish: () => void;
   const forgetExpiry = atExpiry(call.auth, () => finish());
   return new Promise<object>((resolve) => {

@@ -7,16 +7,16 @@ import { parse } from '../../protocol/jsonrpc.js';
 import type { Revision } from '../../protocol/revisions.js';
 import { toJson, type Withhold } from '../../protocol/sendable.js';
 import type { CompiledSchema } from '../../schema/schema.js';
-import { CombinedResult, isBlock, isMadeBlock, toBlock } from './content.js';
+import { CombinedResult, isBlock, isMadeBlock, type ToolResult, toBlock } from '../contract/content.js';
+import { prepared } from './prepared.js';
 
-/** A tool's result as the newest revision defines it. */
-export type ToolResult = {
-  content: ContentBlock[];
-  structuredContent?: unknown;
-  isError?: boolean;
-  _meta?: JsonObject;
-};
+/** Whom a result is for. */
+export interface Reader {
+  readonly withhold?: Withhold | undefined;
+  readonly revision?: Revision;
+}
 
+const DATA_FIELDS = ['content', 'structuredContent'];
 const WIRE_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta', 'resultType']);
 
 export function errorResult(text: string): ToolResult {
@@ -24,14 +24,15 @@ export function errorResult(text: string): ToolResult {
 }
 
 /** Turns whatever a handler returned into a result. A value that `isDerived` from a result may have further keys. */
-export function toToolResult(value: unknown, withhold?: Withhold, isDerived = false): ToolResult {
+export function toToolResult(value: unknown, reader: Reader = {}, isDerived = false): ToolResult {
   if (typeof value === 'string') {
     const content: ContentBlock[] = [{ type: 'text', text: value }];
     return isJsonButNoObject(value) ? { content, structuredContent: { result: value } } : { content };
   }
   if (value === undefined) return { content: [] };
+  const { withhold, revision } = reader;
   const explicit = explicitResult(value, withhold, isDerived);
-  return explicit ? completeForHosts(explicit) : dataResult(toJson(value, 'result', withhold), false);
+  return explicit ? completeForHosts(explicit) : dataResult(toJson(value, 'result', withhold), false, revision);
 }
 
 /** The same for a tool with an `output` schema: what is sent is the value that the schema parsed. */
@@ -39,7 +40,7 @@ export function toCheckedResult(
   value: unknown,
   output: CompiledSchema,
   tool: string,
-  withhold: Withhold | undefined,
+  { withhold, revision }: Reader,
 ): Eventually<ToolResult> {
   const combined = value instanceof CombinedResult;
   const explicit = combined ? undefined : explicitResult(value, withhold, false);
@@ -56,7 +57,7 @@ export function toCheckedResult(
     if (checked.issues) throw mismatch(checked.lines);
     if (checked.value === undefined) throw mismatch(['It is undefined, which JSON cannot carry. Use null.']);
     const parsed = output.needsJson ? checked.value : toJson(checked.value, 'result', withhold);
-    const sent = dataResult(parsed, !output.isObject);
+    const sent = dataResult(parsed, !output.isObject, revision);
     if (!wire) return combined ? combine(value, sent, withhold) : sent;
     return withData(wire, sent);
   });
@@ -68,11 +69,18 @@ export function isData(value: unknown, isDerived: boolean): boolean {
   return typeof value === 'object' && !spellsOutContent(value, isDerived);
 }
 
-function dataResult(data: unknown, wrap: boolean): ToolResult {
-  return {
-    content: [{ type: 'text', text: typeof data === 'string' ? data : (JSON.stringify(data) ?? '') }],
-    structuredContent: wrap || !isObject(data) ? { result: data } : data,
-  };
+/** With a revision, the JSON that is its text also serves as its structured half. */
+function dataResult(data: unknown, wrap: boolean, revision?: Revision): ToolResult {
+  const text = typeof data === 'string' ? data : (JSON.stringify(data) ?? '');
+  const wraps = wrap || !isObject(data);
+  const open = (): ToolResult => ({
+    content: [{ type: 'text', text }],
+    structuredContent: wraps ? { result: data } : data,
+  });
+  if (!revision?.structured || typeof data !== 'object') return open();
+  const structured = wraps ? `{"result":${text}}` : text;
+  const json = `{"content":[{"type":"text","text":${JSON.stringify(text)}}],"structuredContent":${structured}}`;
+  return prepared({ json, revision, fields: DATA_FIELDS, open });
 }
 
 /** The result of a value that spells out its own content, or `undefined` for plain data. */

@@ -8,14 +8,9 @@ import { shorten } from '../../schema/issues.js';
 import { readJson } from '../../schema/repair.js';
 import type { Checked } from '../../schema/schema.js';
 import type { PromptEntry, ToolEntry } from '../catalogue/entries.js';
-import type { Call } from './call.js';
+import type { ServedCall } from './call.js';
 
 type Entry = ToolEntry | PromptEntry;
-
-/** What became of a call's arguments. If they are valid, `params.arguments` is what the handler gets. */
-export type Judgement =
-  | { readonly entry: Entry; readonly isValid: true }
-  | { readonly entry: Entry; readonly isValid: false; readonly error: unknown; readonly judged?: string };
 
 /** For the parameters of a request, the first number in their arguments that reading it rounded. */
 const rounded = new WeakMap<object, Rounded>();
@@ -40,12 +35,12 @@ export function roundedIn(params: JsonObject): Rounded | undefined {
   return rounded.get(params);
 }
 
-function invalid(call: Call, lines: readonly string[]): Error {
+function invalid(call: ServedCall, lines: readonly string[]): Error {
   const message = `Invalid arguments for "${call.params.name}":\n- ${lines.join('\n- ')}`;
-  return call.route.failsAsResult ? new ToolError(message) : invalidParams(message);
+  return call.procedure.failsAsResult ? new ToolError(message) : invalidParams(message);
 }
 
-function tooManyDigits(call: Call, { path, literal }: Rounded): Error {
+function tooManyDigits(call: ServedCall, { path, literal }: Rounded): Error {
   const [field, number] = [shorten(formatPath(path), 200) || 'arguments', shorten(literal, 80)];
   return invalid(call, [
     `${field}: The number ${number} has too many digits to arrive unchanged. If every digit counts, as in an id, send it as a string. If not, round it to 15 digits.`,
@@ -53,7 +48,7 @@ function tooManyDigits(call: Call, { path, literal }: Rounded): Error {
 }
 
 /** Models also send the arguments as JSON in a string. */
-function opened(call: Call): JsonObject {
+function opened(call: ServedCall): JsonObject {
   if (call.rounded) throw tooManyDigits(call, call.rounded);
   const given = call.params.arguments ?? {};
   if (isObject(given)) return given;
@@ -67,7 +62,7 @@ function opened(call: Call): JsonObject {
 }
 
 /** Validates and repairs the arguments, in place, so that middleware judges what the handler gets. It never throws. */
-export function judgeArguments(entry: Entry, call: Call): Eventually<void> {
+export function judgeArguments(entry: Entry, call: ServedCall): Eventually<void> {
   try {
     const checked = entry.check(opened(call), call);
     if (!isLater(checked)) return note(entry, call, checked);
@@ -80,9 +75,9 @@ export function judgeArguments(entry: Entry, call: Call): Eventually<void> {
   }
 }
 
-const isGuarded = ({ layers }: Entry, { core }: Call): boolean => core.middleware.length + layers.length > 0;
+const isGuarded = ({ layers }: Entry, { core }: ServedCall): boolean => !core.middleware.isEmpty || layers.length > 0;
 
-function textOf({ params }: Call): string | undefined {
+function textOf({ params }: ServedCall): string | undefined {
   try {
     return JSON.stringify(toJson(params.arguments ?? {}, 'arguments'));
   } catch {
@@ -90,25 +85,21 @@ function textOf({ params }: Call): string | undefined {
   }
 }
 
-function note(entry: Entry, call: Call, checked: Checked): void {
+function note(entry: Entry, call: ServedCall, checked: Checked): void {
   call.params.arguments = checked.issues ? checked.repaired : checked.value;
   if (checked.issues) noteFailure(entry, call, invalid(call, checked.lines));
   else call.judgement = { entry, isValid: true };
 }
 
-function noteFailure(entry: Entry, call: Call, error: unknown): void {
-  call.judgement = { entry, isValid: false, error, judged: isGuarded(entry, call) ? textOf(call) : undefined };
-}
-
-/** Judges invalid arguments again if middleware has changed them, as by adding a field that callers do not send. */
-export function reconsider(call: Call): Eventually<void> {
-  const last = call.judgement;
-  if (last?.isValid === false && last.judged !== undefined && last.judged !== textOf(call))
-    return judgeArguments(last.entry, call);
+/** Invalid arguments are judged again if middleware has changed them, as by adding a field that callers do not send. */
+function noteFailure(entry: Entry, call: ServedCall, error: unknown): void {
+  const judged = isGuarded(entry, call) ? textOf(call) : undefined;
+  const reconsider = (): Eventually<void> => (judged === textOf(call) ? undefined : judgeArguments(entry, call));
+  call.judgement = { entry, isValid: false, error, reconsider: judged === undefined ? undefined : reconsider };
 }
 
 /** The arguments for the handler. It throws what is wrong with them. */
-export function argumentsFor(entry: Entry, call: Call): Eventually<unknown> {
+export function argumentsFor(entry: Entry, call: ServedCall): Eventually<unknown> {
   return andThen(call.judgement?.entry === entry ? undefined : judgeArguments(entry, call), () => {
     if (call.judgement?.isValid === false) throw call.judgement.error;
     return call.params.arguments;

@@ -1,129 +1,130 @@
 import { type Caller, ownerOf } from '../../auth/caller.js';
+import type { Eventually } from '../../base/eventually.js';
 import type { JsonObject } from '../../base/json.js';
 import type { Rounded } from '../../base/numbers.js';
 import type { Owner } from '../../base/shares.js';
-import type { Replay } from '../../extensions/reruns/rerun.js';
 import { CODES, invalidParams, ProtocolError, ToolError } from '../../protocol/errors.js';
-import { encodeError, encodeMessage, encodeResult, type RequestId } from '../../protocol/jsonrpc.js';
+import { encodeError, encodeMessage, type RequestId } from '../../protocol/jsonrpc.js';
 import { type LogLevel, META, type Peer } from '../../protocol/peer.js';
-import type { Withhold } from '../../protocol/sendable.js';
+import type { Revision } from '../../protocol/revisions.js';
+import { toJson, type Withhold } from '../../protocol/sendable.js';
 import type { Core } from '../catalogue/core.js';
-import { CallContext, type Context } from '../context/context.js';
-import type { Progress } from '../context/progress.js';
-import type { Questions } from '../context/questions.js';
-import type { Writes } from '../context/writes.js';
-import type { Route } from '../methods/methods.js';
+import type { EntryCall } from '../catalogue/entries.js';
+import type { Call } from '../contract/call.js';
+import type { Asker, Channel, InputRequests } from '../contract/channel.js';
+import type { Context, HttpRequest } from '../contract/context.js';
+import type { Item } from '../contract/items.js';
 import { errorResult } from '../results/tool-results.js';
-import type { Judgement } from './arguments.js';
-import type { Connection } from './connection.js';
-import { checkSize, disclose, encodeOutcome, withhold } from './replies.js';
-import type { Outcome } from './report.js';
+import { Connection } from './connection.js';
+import { Lifetime } from './lifetime.js';
+import type { Judgement, Procedure } from './procedure.js';
+import { disclose, encodeReply, withhold } from './replies.js';
+import type { Outcome } from './request-log.js';
+import type { RunningService } from './service.js';
+import { fingerprintOf, type Round } from './waiting.js';
 
-/** The way back to the sender of one message. A transport supplies it. */
-export interface Channel {
-  /** Whether messages can go ahead of the reply. */
-  readonly streams: boolean;
-  /** Who sent the message, where the transport has verified that. */
-  readonly auth?: Caller;
-  /** Where it came from, if over a network. */
-  readonly address?: string;
-  /** Says that the error to come is for want of these scopes. */
-  challenge?(scopes: readonly string[]): void;
-  /** Says that the error to come is for sending too much, and when to try again. */
-  throttle?(seconds: number): void;
-  /** Sends a message ahead of the reply. One that is `expendable` may be dropped for a client that is not reading. */
-  send(json: string, expendable?: boolean): void;
-  /** Ends the exchange, with `code` if the reply is an error. A notification or a cancelled request has no reply. */
-  reply(json?: string, code?: number): void;
-  /** Says that the reply will come later, and how to cancel the work. */
-  wait(cancel: () => void): void;
-}
-
-/** The request that a call will answer. A call that asks a 2026-07-28 client has a new one for each round. */
-export interface Round {
-  readonly id: RequestId;
-  readonly connection: Connection;
-  readonly channel: Channel;
-  readonly meta: JsonObject;
-  /** Set where requests are logged. */
-  readonly startedAt?: number;
+/** The questions of a call whose handler is suspended on them. */
+interface Asking {
+  readonly isWaiting: boolean;
+  /** Between rounds there is no request to answer, so `deliver` is held for the retry. */
+  end(deliver: () => void): 'held' | undefined;
+  rejectAll(reason: Error): void;
 }
 
 /** One run of a handler, from its request to its result. Whatever a plain call does not need is made on first use. */
-export class Call {
+export abstract class ServedCall extends Lifetime implements EntryCall {
   /** Absent once the request is answered or cancelled, and between rounds. */
   round: Round | undefined;
   /** A number in the arguments that did not arrive whole. */
   rounded: Rounded | undefined;
   judgement: Judgement | undefined;
-  questions: Questions | undefined;
-  progress: Progress | undefined;
-  writes: Writes | undefined;
-  /** Set for a tool that reruns each round. It takes the place of `questions`. */
-  replay: Replay | undefined;
-  /** Set for a tool that may become a task. */
-  startTask: (() => Promise<void>) | undefined;
-  /** Is told when the handler has ended. */
-  onEnd: (() => void) | undefined;
-  /** It has become a task, so its round is the task's and no request's. */
-  isTask = false;
-  /** Its result is a success that carries a failure, as a page's reply can. */
+  returned: unknown;
+  asker: Asker | undefined;
+  questions: Asking | undefined;
+  progress: { flush(): void } | undefined;
+  /** Its writes to `ctx.state`, which its answer waits for. */
+  writes: { readonly areOpen: boolean; settle(): Promise<void> } | undefined;
   carriesFailure = false;
   /** A limit turned it away before anything ran. */
   wasRefused = false;
-  aborted = false;
   connection: Connection;
+  readonly requestId: RequestId | undefined;
   readonly auth: Caller | undefined;
   readonly address: string | undefined;
+  readonly service: RunningService;
   readonly core: Core;
-  #context: CallContext | undefined;
-  #controller: AbortController | undefined;
+  /** What gives `request`, until that has been asked for. */
+  #origin: Channel | undefined;
+  #request: HttpRequest | undefined;
   #waiting = false;
+  #isDetached = false;
 
   constructor(
     readonly method: string,
-    readonly route: Route,
-    readonly params: JsonObject,
+    readonly procedure: Procedure,
+    public params: JsonObject,
     readonly peer: Peer,
     /** The message as it came. Handlers can change `params`, but not this. */
     readonly text: string,
     round: Round,
   ) {
+    super();
     this.round = round;
     this.connection = round.connection;
+    this.requestId = round.id;
     this.auth = round.channel.auth;
     this.address = round.channel.address;
-    this.core = round.connection.service.core;
+    this.#origin = round.channel;
+    this.service = round.connection.service;
+    this.core = this.service.core;
   }
+
+  abstract readonly context: Context;
+  abstract contextAs(name: string | undefined): Context;
+  abstract ask(method: string, params: JsonObject): Promise<JsonObject>;
+  abstract guard(method: string, params: JsonObject, work: (call: Call) => Eventually<object>): Promise<JsonObject>;
 
   /** The tool, prompt or URI that the request is about. */
   get name(): string | undefined {
-    const name = this.route.subject?.(this);
+    const name = this.procedure.subject?.(this);
     return typeof name === 'string' ? name : undefined;
   }
 
-  /** Whose shares it takes from. */
+  get revision(): Revision {
+    return this.peer.revision;
+  }
+
+  get session(): string | undefined {
+    return this.connection.sessionId;
+  }
+
+  get request(): HttpRequest | undefined {
+    this.#request ??= this.#origin?.request?.();
+    this.#origin = undefined;
+    return this.#request;
+  }
+
+  get fingerprint(): string {
+    return fingerprintOf(this);
+  }
+
+  get hasAsked(): boolean {
+    return this.questions !== undefined;
+  }
+
+  get isAwaited(): boolean {
+    return this.round !== undefined && !this.questions?.isWaiting;
+  }
+
+  /** Whether it only follows work that is under way, and starts none. */
+  get follows(): boolean {
+    return Boolean(this.procedure.follows?.(this));
+  }
+
   get owner(): Owner {
-    return this.connection.service.local ? undefined : ownerOf(this.auth, this.address, this.connection.sessionId);
+    return this.service.local ? undefined : ownerOf(this.auth, this.address, this.connection.sessionId);
   }
 
-  get context(): Context {
-    this.#context ??= new CallContext(this);
-    return this.#context;
-  }
-
-  /** The context for the code of a server that knows the tool or prompt by this name. */
-  contextAs(name: string | undefined): Context {
-    const { context } = this;
-    return name === undefined || name === this.params.name ? context : new CallContext(this, name, this.#context);
-  }
-
-  get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
-    return this.#controller.signal;
-  }
-
-  /** The least severe log messages that the client wants, if it wants any. */
   get logLevel(): LogLevel | undefined {
     if (!this.peer.revision.stateless) return this.connection.logLevel ?? 'debug';
     return this.round?.meta[META.logLevel] as LogLevel | undefined;
@@ -131,20 +132,35 @@ export class Call {
 
   /** Whether its questions end the round, or are sent while it goes on. */
   get asksInRounds(): boolean {
-    return this.peer.revision.stateless && !this.isTask;
+    return this.peer.revision.stateless && !this.#isDetached;
   }
 
-  /** What keeps the errors in data from a caller who would not be shown them if they were thrown. */
   get withhold(): Withhold | undefined {
-    return this.connection.service.local ? undefined : (error) => withhold(error, this);
+    return this.service.local ? undefined : (error) => withhold(error, this);
   }
 
   hasScope(scope: string): boolean {
-    return this.auth ? this.auth.scopes.includes(scope) : this.connection.service.local;
+    return this.auth ? this.auth.scopes.includes(scope) : this.service.local;
+  }
+
+  hasScopes(scopes: readonly string[] | undefined): boolean {
+    return !scopes || scopes.every((scope) => this.hasScope(scope));
+  }
+
+  sees({ scopes, listed }: Pick<Item, 'scopes' | 'listed'>): boolean {
+    return this.hasScopes(scopes) && (typeof listed === 'function' ? listed(this) : listed);
+  }
+
+  disclose(error: unknown): ToolError | ProtocolError {
+    return disclose(error, this);
+  }
+
+  toJson(value: unknown, label: string): unknown {
+    return toJson(value, label, this.withhold);
   }
 
   demandScopes(scopes: readonly string[] | undefined): void {
-    if (!scopes || scopes.every((scope) => this.hasScope(scope))) return;
+    if (!scopes || this.hasScopes(scopes)) return;
     this.round?.channel.challenge?.(scopes);
     const why = this.auth ? 'which the caller has not been given' : 'and the server has no auth';
     throw new ProtocolError(CODES.invalidRequest, `This needs the scopes ${scopes.join(', ')}, ${why}.`, {
@@ -162,7 +178,7 @@ export class Call {
     if (!round) return;
     this.#waiting = true;
     round.connection.track(round.id, this);
-    round.channel.wait(() => {
+    round.channel.wait?.(() => {
       if (this.round === round) this.cancel('The client went away.');
     });
   }
@@ -187,51 +203,74 @@ export class Call {
     channel.reply(json, code);
   }
 
+  requireInput(inputRequests: InputRequests, requestState: string): void {
+    if (this.round)
+      this.answer(
+        'input_required',
+        encodeReply(this.round.id, { resultType: 'input_required', inputRequests, requestState }, this),
+      );
+  }
+
+  detach(result: object, outcome: string, channel: Channel): (id: string, answer: unknown) => void {
+    if (!this.round || !this.isAwaited)
+      throw new TypeError('A call cannot be detached after it has ended, or while it is asking.');
+    const { id, meta } = this.round;
+    this.answer(outcome, encodeReply(id, result, this));
+    // From now on no client's message reaches it, and its first exchange need not be kept.
+    const connection = new Connection(this.service, this.peer);
+    connection.sessionId = this.session;
+    this.connection = connection;
+    this.#request = this.request;
+    this.#isDetached = true;
+    this.round = { id: 0, connection, channel, meta: { ...meta, progressToken: 0 }, startedAt: performance.now() };
+    this.wait();
+    return (question, answer) => connection.settle({ id: question, result: answer });
+  }
+
   finish(result: object): void {
-    this.onEnd?.();
     if (this.questions?.end(() => this.finish(result)) === 'held' || !this.round) return;
     let json: string;
     try {
-      json = checkSize(encodeResult(this.round.id, encodeOutcome(result, this)), this.core.limits.resultBytes);
+      json = encodeReply(this.round.id, result, this);
     } catch (error) {
       this.fail(error);
       return;
     }
-    const failed = this.carriesFailure || (this.route.failsAsResult && (result as JsonObject).isError);
+    const failed = this.carriesFailure || (this.procedure.failsAsResult && (result as JsonObject).isError);
     this.answer(failed ? 'tool_error' : 'ok', json);
   }
 
   fail(error: unknown): void {
-    this.onEnd?.();
     if (this.questions?.end(() => this.fail(error)) === 'held') return;
     if (!this.round) {
       // Nobody is left to tell, so a fault that is more than the cancellation itself is for the operator.
-      if (this.aborted && !isAbort(error, this.signal)) disclose(error, this);
+      if (this.aborted && !isAbort(error, this.signal)) this.disclose(error);
       return;
     }
     const { id } = this.round;
-    const shown = disclose(error, this);
+    const shown = this.disclose(error);
     const message = shown.message.slice(0, this.core.limits.resultBytes / 8);
-    if (shown instanceof ToolError && this.route.failsAsResult) {
-      this.answer('tool_error', encodeResult(id, encodeOutcome(errorResult(message), this)));
+    if (shown instanceof ToolError && this.procedure.failsAsResult) {
+      this.answer('tool_error', encodeReply(id, errorResult(message), this, Number.POSITIVE_INFINITY));
       return;
     }
     const sent =
-      shown instanceof ToolError ? invalidParams(message) : new ProtocolError(shown.code, message, shown.data);
+      shown instanceof ProtocolError ? new ProtocolError(shown.code, message, shown.data) : invalidParams(message);
     this.answer('error', encodeError(id, sent, undefined, this.withhold), sent.code);
   }
 
-  /** Tells the handler to stop. The current round, if any, is still answered when it does. */
-  abort(reason: Error): void {
+  override abort(reason: Error): void {
     if (this.aborted) return;
-    this.aborted = true;
     this.questions?.rejectAll(reason);
-    this.#controller ??= new AbortController();
-    this.#controller.abort(reason);
-    this.connection.service.handlers.expectEnd(this);
+    super.abort(reason);
+    this.service.handlers.expectEnd(this);
   }
 
-  /** Stops the handler, and sends no reply. */
+  stop(reason: Error): void {
+    this.fail(reason);
+    this.abort(reason);
+  }
+
   cancel(why: string): void {
     const reason = new DOMException(why, 'AbortError');
     // While the channel is still open, so that the host closes the dialogs that it is showing.

@@ -3,12 +3,16 @@ import { CODES, ProtocolError } from '../../protocol/errors.js';
 import type { RequestId, Response } from '../../protocol/jsonrpc.js';
 import { checkLogLevel, type LogLevel, type Peer } from '../../protocol/peer.js';
 import type { Revision } from '../../protocol/revisions.js';
-import { LIST_NAMES, Subscription } from '../methods/subscriptions.js';
-import type { Call } from './call.js';
-import type { Service } from './service.js';
+import { LIST_NAMES } from '../catalogue/changes.js';
+import type { RunningService } from './service.js';
+import { Subscription } from './subscription.js';
 
 /** About what a subscription costs besides its URI. */
 const SUBSCRIPTION_BYTES = 512;
+
+interface Cancellable {
+  cancel(why: string): void;
+}
 
 /**
  * What the server remembers of one client: a stdio pipe, a 2025 HTTP session, or one request that has neither.
@@ -25,14 +29,14 @@ export class Connection {
   share: ((setting: string, value: string | undefined) => Promise<void>) | undefined;
   /** Where notifications go that belong to no request. */
   push: ((json: string) => void) | undefined;
-  #running: Map<RequestId, Call[]> | undefined;
+  #running: Map<RequestId, Cancellable[]> | undefined;
   #expected: Map<unknown, (response: Response) => void> | undefined;
   #subscription: Subscription | undefined;
   /** What its subscriptions are counted as. */
   #bytes = 0;
 
   constructor(
-    readonly service: Service,
+    readonly service: RunningService,
     /** Who is calling, unless a request says so itself. `initialize` replaces it. */
     public peer: Peer,
   ) {}
@@ -83,14 +87,14 @@ export class Connection {
     for (const list of LIST_NAMES) this.subscription.addList(list);
   }
 
-  track(id: RequestId, call: Call): void {
+  track(id: RequestId, call: Cancellable): void {
     this.#running ??= new Map();
     const twins = this.#running.get(id);
     if (twins) twins.push(call);
     else this.#running.set(id, [call]);
   }
 
-  untrack(id: RequestId, call: Call): void {
+  untrack(id: RequestId, call: Cancellable): void {
     const twins = this.#running?.get(id);
     if (twins && twins.length > 1) twins.splice(twins.indexOf(call), 1);
     else this.#running?.delete(id);

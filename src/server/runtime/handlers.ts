@@ -1,36 +1,39 @@
+import type { Caller } from '../../auth/caller.js';
 import { formatBytes } from '../../base/bytes.js';
-import { quietTimer } from '../../base/eventually.js';
+import { quietTimer, within } from '../../base/eventually.js';
+import type { Report } from '../../base/report.js';
 import { type Owner, Shares } from '../../base/shares.js';
-import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
 import { LIMITS } from '../../protocol/limits.js';
-import type { Call } from './call.js';
-import type { Report } from './report.js';
+import type { Lifetime } from './lifetime.js';
+
+/** A call, as limits and shutdown see it. */
+export interface Handler extends Lifetime {
+  readonly method: string;
+  readonly name: string | undefined;
+  readonly auth: Caller | undefined;
+  readonly address: string | undefined;
+  readonly owner: Owner;
+  readonly follows: boolean;
+  stop(reason: Error): void;
+}
 
 /** A further limit on the handlers that one caller may have running. */
 export interface Concurrency {
-  admits(call: Call): boolean;
+  admits(call: Handler): boolean;
   /** Counts a handler, and gives what to call when it has ended. */
-  count(call: Call): () => void;
+  count(call: Handler): () => void;
 }
 
 const TOO_MANY =
   'You have as many calls running as you may (rateLimit.concurrent), open questions and tasks included. Nothing was run. Try again when one has ended.';
 
-interface Running {
-  /** The parts of it that have not ended: what answers the call, and what that has left behind. */
-  parts: number;
-  readonly owner: Owner;
-  readonly bytes: number;
-  readonly onEnd: (() => void)[];
-}
-
 /**
- * The handlers that are running. A handler outlasts its request when it asks, becomes a task or is slow to notice a
+ * The handlers that are running. A handler outlasts its request when it asks, is detached or is slow to notice a
  * cancellation, so limits and shutdown go by this, and not by requests.
  */
 export class Handlers {
   concurrency: Concurrency | undefined;
-  readonly #running = new Map<Call, Running>();
+  readonly #running = new Set<Handler>();
   readonly #memory: Shares;
   #onIdle: (() => void)[] = [];
 
@@ -41,81 +44,48 @@ export class Handlers {
     this.#memory = new Shares(heldBytes, `calls that are running (limits.heldBytes, ${formatBytes(heldBytes)})`);
   }
 
-  [Symbol.iterator](): Iterator<Call> {
+  [Symbol.iterator](): Iterator<Handler> {
     return this.#running.keys();
   }
 
-  /** Throws if the caller may not start a call that would hold this much memory. */
-  admit(call: Call, bytes: number): void {
-    if (this.concurrency && startsWork(call) && !this.concurrency.admits(call)) {
-      call.round?.channel.throttle?.(1);
-      call.wasRefused = true;
-      throw new ProtocolError(CODES.internal, TOO_MANY);
-    }
-    if (this.#memory.isRoomy(bytes)) return;
+  /** Why the caller may not start a call that would hold this much memory, if they may not. */
+  refusal(call: Handler, bytes: number): { message: string; isTooMany?: boolean } | undefined {
+    if (this.concurrency && !call.follows && !this.concurrency.admits(call))
+      return { message: TOO_MANY, isTooMany: true };
+    if (this.#memory.isRoomy(bytes)) return undefined;
     // Whoever has run out of room must still be able to see and end what takes it up.
-    const refusal = this.#memory.refusal(call.owner, bytes, startsWork(call) ? 0 : this.#memory.most / 64);
-    if (!refusal) return;
-    call.wasRefused = true;
-    const message = `${refusal} Nothing was run. Try again when some have ended.`;
-    throw call.route.failsAsResult ? new ToolError(message) : new ProtocolError(CODES.internal, message);
+    const refusal = this.#memory.refusal(call.owner, bytes, call.follows ? this.#memory.most / 64 : 0);
+    return refusal ? { message: `${refusal} Nothing was run. Try again when some have ended.` } : undefined;
   }
 
-  /** Counts a call until `leave` is called for it, and what `linger` was given has ended. */
-  start(call: Call, bytes: number): void {
+  /** Counts a call until it has ended. */
+  start(call: Handler, bytes: number): void {
     const { owner } = call;
-    const onEnd = this.concurrency && startsWork(call) ? [this.concurrency.count(call)] : [];
-    this.#running.set(call, { parts: 1, owner, bytes, onEnd });
+    const uncount = this.concurrency && !call.follows ? this.concurrency.count(call) : undefined;
+    this.#running.add(call);
     this.#memory.add(owner, bytes);
-  }
-
-  /** Keeps a call counted until some work has ended that its answer did not wait for. */
-  linger(call: Call, work: PromiseLike<unknown>): void {
-    const running = this.#running.get(call);
-    if (!running) return;
-    running.parts++;
-    const leave = (): void => this.leave(call);
-    work.then(leave, leave);
-  }
-
-  leave(call: Call): void {
-    const running = this.#running.get(call);
-    if (running && --running.parts === 0) this.#end(call, running);
-  }
-
-  /** Runs `action` once a call's handler has ended. */
-  after(call: Call, action: () => void): void {
-    if (!this.#running.get(call)?.onEnd.push(action)) action();
+    call.onEnd(() => {
+      this.#running.delete(call);
+      this.#memory.add(owner, -bytes);
+      uncount?.();
+      if (this.#onIdle.length > 0 && this.#running.size === 0) for (const resolve of this.#onIdle.splice(0)) resolve();
+    });
   }
 
   /** For a call that should end by now. One that hangs must not take its caller's share for good. */
-  expectEnd(call: Call): void {
-    const running = this.#running.get(call);
-    if (!running) return;
+  expectEnd(call: Handler): void {
+    if (!this.#running.has(call)) return;
     const timer = quietTimer(() => {
       const what = JSON.stringify([call.method, call.name].filter(Boolean).join(' '));
       this.report(`${what} has ignored ctx.signal for ${LIMITS.abandonMs / 1000} s, and is no longer counted`);
-      this.#end(call, running);
+      call.end();
     }, LIMITS.abandonMs);
-    running.onEnd.push(() => clearTimeout(timer));
+    call.onEnd(() => clearTimeout(timer));
   }
 
   /** Waits until none is running, or the time is up. */
   async idle(ms: number): Promise<void> {
-    if (this.#running.size === 0) return;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    await new Promise<void>((resolve) => {
-      timer = setTimeout(resolve, ms);
-      this.#onIdle.push(resolve);
-    });
-    clearTimeout(timer);
-  }
-
-  #end(call: Call, { owner, bytes, onEnd }: Running): void {
-    this.#running.delete(call);
-    this.#memory.add(owner, -bytes);
-    for (const action of onEnd) action();
-    if (this.#onIdle.length > 0 && this.#running.size === 0) for (const resolve of this.#onIdle.splice(0)) resolve();
+    if (this.#running.size > 0) await within(ms, new Promise<void>((resolve) => this.#onIdle.push(resolve)));
   }
 }
 
@@ -126,5 +96,3 @@ const CALL_BYTES = 4096;
 export function bytesHeldBy(characters: number, weight = 0): number {
   return CALL_BYTES + 4 * characters + weight;
 }
-
-const startsWork = (call: Call): boolean => !call.route.follows?.(call);

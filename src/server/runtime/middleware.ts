@@ -1,85 +1,108 @@
-import type { Eventually } from '../../base/eventually.js';
+import { andThen, type Eventually, isLater } from '../../base/eventually.js';
 import { isObject, type JsonObject } from '../../base/json.js';
 import { CODES, ProtocolError } from '../../protocol/errors.js';
-import { isError, toJson } from '../../protocol/sendable.js';
-import type { Entry } from '../catalogue/entries.js';
-import type { Context } from '../context/context.js';
-import { reconsider } from './arguments.js';
-import type { Call } from './call.js';
-import { Encoded } from './replies.js';
-
-/**
- * Wraps every request. `next()` gives the wire result, or rejects with what the handler threw. Return that
- * result, another one, or nothing to leave it as it is.
- */
-export type Middleware<Vars = Record<string, unknown>> = (
-  ctx: Context<Vars>,
-  next: () => Promise<JsonObject>,
-) => unknown;
+import { isError } from '../../protocol/sendable.js';
+import type { AnyMiddleware } from '../catalogue/chain.js';
+import type { Guards } from '../catalogue/entries.js';
+import type { Context } from '../contract/context.js';
+import { encodedIn, prepared } from '../results/prepared.js';
+import type { ServedCall } from './call.js';
 
 type Work = () => Eventually<object>;
 
-/** Runs `work` inside a server's middleware. With none, it stays synchronous. */
-export function through(
-  middleware: readonly Middleware[],
-  call: Call,
-  work: Work,
-  context = call.context,
-  at = 0,
-): Eventually<object> {
-  const first = middleware[at];
-  return first ? wrap(first, call, context, () => through(middleware, call, work, context, at + 1)) : work();
+/** Runs `work` inside the middleware of the server that is served. With none, it stays synchronous. */
+export function through(call: ServedCall, work: Work): Eventually<object> {
+  const middleware = call.core.middleware.for(call.method);
+  return middleware.length === 0 ? work() : new Passage(middleware, call, call.context, work).enter(0);
 }
 
-async function wrap(middleware: Middleware, call: Call, context: Context, work: Work): Promise<object> {
-  const started: Promise<JsonObject>[] = [];
-  let running = 0;
-  const run = async (): Promise<JsonObject> => {
-    running++;
+/** Runs `work` for an entry: checks its scopes, then passes the middleware of each server it was mounted from. */
+export function throughLayers(entry: Guards, call: ServedCall, work: Work, at = 0): Eventually<object> {
+  if (at === 0) call.demandScopes(entry.scopes);
+  const layer = entry.layers[at];
+  if (!layer) return work();
+  const middleware = layer.middleware.for(call.method);
+  const inner = (): Eventually<object> => throughLayers(entry, call, work, at + 1);
+  // A guard written for "delete" must still fire when its server is mounted as "orders_delete".
+  return middleware.length === 0 ? inner() : new Passage(middleware, call, call.contextAs(layer.name), inner).enter(0);
+}
+
+/** One call's way through one server's middleware, and back. */
+class Passage {
+  /** What a `next()` gave last. */
+  #latest: object | undefined;
+
+  constructor(
+    readonly middleware: readonly AnyMiddleware[],
+    readonly call: ServedCall,
+    readonly context: Context,
+    readonly work: Work,
+  ) {}
+
+  /** Runs the middleware at a place, or after the last the work. The call lasts as long as any of them. */
+  enter(at: number): Promise<object> {
+    const { call } = this;
+    const middleware = this.middleware[at];
+    let inner: Promise<object> | undefined;
+    const next = (): Promise<JsonObject> => {
+      inner = this.enter(at + 1);
+      return inner as Promise<JsonObject>;
+    };
+    const succeed = (result: object): object => {
+      this.#latest = result;
+      call.release();
+      return result;
+    };
+    const fail = (error: unknown): never => {
+      // A middleware that does not wait for it must not bring the process down.
+      outcome.catch(ignore);
+      call.release();
+      throw error;
+    };
+    const conclude = (returned: unknown): Eventually<object> => {
+      if (returned === undefined && inner) return inner.then(conclude, fail);
+      let result: Eventually<object>;
+      try {
+        result = middleware ? this.#adopt(returned, inner !== undefined, at === 0) : (returned as object);
+      } catch (error) {
+        return fail(error);
+      }
+      return isLater(result) ? result.then(succeed, fail) : succeed(result);
+    };
+    call.hold();
+    const outcome: Promise<object> = this.#start(middleware, next, at === 0).then(conclude, fail);
+    return outcome;
+  }
+
+  #start(middleware: AnyMiddleware | undefined, next: () => Promise<JsonObject>, isFirst: boolean): Promise<unknown> {
+    const { call, context, work } = this;
     try {
       if (call.aborted) throw call.signal.reason;
       // So that the next middleware, too, judges what the handler will get.
-      if (call.judgement?.isValid === false) await reconsider(call);
-      const result = await work();
-      return result instanceof Encoded ? JSON.parse(result.json) : (result as JsonObject);
-    } finally {
-      running--;
+      const judging = !isFirst && call.judgement?.isValid === false ? call.judgement.reconsider?.() : undefined;
+      return Promise.resolve(andThen(judging, () => (middleware ? middleware(context, next) : work())));
+    } catch (error) {
+      return Promise.reject(error);
     }
-  };
-  const next = (): Promise<JsonObject> => {
-    const inner = run();
-    // A middleware that does not wait for it must not bring the process down.
-    inner.catch(ignore);
-    started.push(inner);
-    return inner;
-  };
-  try {
-    let returned = await middleware(context, next);
-    if (returned === undefined) {
-      if (started.length === 0)
-        throw new Error('A middleware ended without calling next(), returning a result or throwing.');
-      returned = await started.at(-1);
-    }
+  }
+
+  /** A result that is passed on may have been changed in place. It is converted once, when it leaves the last. */
+  #adopt(returned: unknown, calledNext: boolean, isOutermost: boolean): Eventually<object> {
+    const { call } = this;
+    if (returned === undefined)
+      throw new Error('A middleware ended without calling next(), returning a result or throwing.');
+    // Always a copy, since a cache may have kept the one that it returns.
+    const encoded = encodedIn(returned, call.revision);
+    if (encoded) return prepared(encoded);
+    if (returned === this.#latest && !isOutermost) return { ...returned };
     if (isError(returned)) throw returned;
-    return (call.route.adopt ?? adoptObject)(returned, call, started.length > 0);
-  } finally {
-    if (running > 0) call.connection.service.handlers.linger(call, Promise.allSettled(started));
+    if (call.procedure.adopt) return call.procedure.adopt(returned, call, calledNext);
+    if (isObject(returned)) return call.toJson(returned, 'result') as object;
+    throw new ProtocolError(
+      CODES.internal,
+      `A middleware answered ${call.method} with something that is not a result.`,
+    );
   }
 }
 
 function ignore(): void {}
-
-function adoptObject(value: unknown, call: Call): object {
-  if (isObject(value)) return toJson(value, 'result', call.withhold) as object;
-  throw new ProtocolError(CODES.internal, `A middleware answered ${call.method} with something that is not a result.`);
-}
-
-/** Runs `work` for an entry: checks its scopes, then passes the middleware of each server it was mounted from. */
-export function throughLayers(entry: Entry, call: Call, work: Work, at = 0): Eventually<object> {
-  if (at === 0) call.demandScopes(entry.scopes);
-  const layer = entry.layers[at];
-  if (!layer) return work();
-  if (layer.middleware.length === 0) return throughLayers(entry, call, work, at + 1);
-  // A guard written for "delete" must still fire when its server is mounted as "orders_delete".
-  return through(layer.middleware, call, () => throughLayers(entry, call, work, at + 1), call.contextAs(layer.name));
-}

@@ -1,25 +1,50 @@
+import type { Implementation } from '@modelcontextprotocol/client';
 import { quietTimer } from '../../base/eventually.js';
+import { type Report, reportAsJson, reportAsText } from '../../base/report.js';
 import { Shares } from '../../base/shares.js';
 import { Turns } from '../../base/turns.js';
-import { Tasks } from '../../extensions/tasks/tasks.js';
 import { CODES, ProtocolError } from '../../protocol/errors.js';
-import { LIMITS } from '../../protocol/limits.js';
+import { LIMITS, type Limits } from '../../protocol/limits.js';
 import { MemoryStorage } from '../../store/memory.js';
-import { SETTLING_MS, type SharedStorage, type Storage, type Store, storeDown } from '../../store/store.js';
+import { isShared, SETTLING_MS, type SharedStorage, type Storage, type Store, storeDown } from '../../store/store.js';
 import type { Core } from '../catalogue/core.js';
+import type { Service } from '../contract/call.js';
+import type { Item, ItemKind } from '../contract/items.js';
 import { Handlers } from './handlers.js';
-import { type Answered, logRequestAsJson, type Report, reportAsJson, reportAsText } from './report.js';
+import { type Answered, logRequestAsJson } from './request-log.js';
+import { StartedExtensions } from './started-extensions.js';
 import { Waiting } from './waiting.js';
 
+/** What every transport can be given. */
+export interface ServiceOptions {
+  /** Keeps state beyond this process, and lets several instances serve as one. Default: this instance's memory. */
+  store?: Store;
+  /** Seals what clients carry for the server: 32 or more random characters. Of several, the first seals and each opens. */
+  secret?: string | string[];
+  /** Writes each request and each error to stderr as a line of JSON. */
+  jsonLogs?: boolean;
+}
+
+export const SERVICE_OPTIONS = ['store', 'secret', 'jsonLogs'];
+
+const SHORTEST_SECRET = 32;
+
+export function checkServiceOptions({ store, secret }: ServiceOptions, where: string): void {
+  if (store !== undefined && typeof store?.open !== 'function')
+    throw new TypeError(`${where}: store takes a Store, such as redisStore(url) from 'tsugite/redis'.`);
+  if ([secret ?? []].flat().some((one) => typeof one !== 'string' || one.length < SHORTEST_SECRET))
+    throw new TypeError(
+      `${where}: secret needs ${SHORTEST_SECRET} or more random characters. Make one with: openssl rand -hex 32`,
+    );
+}
+
 /** A server being served on one transport: the work that is under way there. */
-export class Service {
+export class RunningService implements Service {
   readonly waiting: Waiting;
-  readonly tasks: Tasks;
   readonly storage: Storage;
-  /** The same storage, if other instances have it too. */
+  readonly hasStore: boolean;
   readonly shared: SharedStorage | undefined;
-  /** The first seals the state of `replay` tools, and each can open it. */
-  readonly secrets: string[];
+  readonly secrets: readonly string[];
   readonly report: Report;
   /** Each ends one open `subscriptions/listen`. */
   readonly listening = new Set<() => void>();
@@ -29,24 +54,28 @@ export class Service {
   /** Orders the `ctx.state.update` calls for each key. */
   readonly updates = new Turns();
   readonly logRequest: ((request: Answered) => void) | undefined;
+  readonly extensions: StartedExtensions;
   #instance: string | undefined;
   #isDown = false;
+  #closing: Promise<void> | undefined;
 
+  /** It throws what an extension's `start` throws at once. */
   constructor(
     readonly core: Core,
-    /** The caller is the user who started the process, so may see any error and use any scope. */
     readonly local: boolean,
-    { store, secret, jsonLogs }: { store?: Store; secret?: string | string[]; jsonLogs?: boolean } = {},
+    { store, secret, jsonLogs }: ServiceOptions = {},
   ) {
     const report = jsonLogs ? reportAsJson : reportAsText;
+    const { waitingCalls, heldBytes, storeBytes: bytes } = core.limits;
     this.report = report;
     this.logRequest = jsonLogs ? logRequestAsJson : undefined;
-    this.waiting = new Waiting(core.limits.waitingCalls);
-    this.handlers = new Handlers(core.limits.heldBytes, report);
+    this.waiting = new Waiting(waitingCalls);
+    this.handlers = new Handlers(heldBytes, report);
     this.secrets = [secret ?? []].flat();
-    this.shared = store?.open(core.info.name, this.instance, report, core.limits.storeBytes);
-    this.storage = this.shared ?? new MemoryStorage(core.limits.storeBytes);
-    this.tasks = new Tasks(this);
+    this.hasStore = store !== undefined;
+    this.storage =
+      store?.open({ name: core.info.name, instance: this.instance, bytes, report }) ?? new MemoryStorage(bytes);
+    this.shared = isShared(this.storage) ? this.storage : undefined;
     this.shared?.on('up', () => {
       this.#isDown = false;
     });
@@ -55,6 +84,21 @@ export class Service {
       // An answer that came to another instance meanwhile may be lost, and its call would wait in vain.
       quietTimer(() => this.#isDown && this.waiting.abortAll(storeDown()), SETTLING_MS / 2);
     });
+    this.extensions = new StartedExtensions(this, core.catalogue.extensions);
+    try {
+      this.extensions.start();
+    } catch (error) {
+      void this.close(0);
+      throw error;
+    }
+  }
+
+  get info(): Implementation {
+    return this.core.info;
+  }
+
+  get limits(): Limits {
+    return this.core.limits;
   }
 
   /** Made on first use, as Workers allow nothing random while a module loads. */
@@ -68,24 +112,41 @@ export class Service {
     return !this.#isDown;
   }
 
-  /** An id that nobody can guess, and that tells other instances where its owner is. */
+  get isClosing(): boolean {
+    return this.#closing !== undefined;
+  }
+
   mintId(): string {
     return `${this.instance}_${crypto.randomUUID()}`;
   }
 
-  /** Lets running handlers finish for a while. What is left after that is answered with an error, and aborted. */
-  async drain(graceMs: number = LIMITS.shutdownMs): Promise<void> {
+  items(kind: ItemKind): readonly Item[] {
+    return this.core.catalogue.shelves[kind].all;
+  }
+
+  /** Lets running handlers finish for a while, and closes the extensions. `hangUp` runs while the store is still open. */
+  close(graceMs: number = LIMITS.shutdownMs, hangUp?: () => void): Promise<void> {
+    this.#closing ??= this.#drain(graceMs).then(async () => {
+      await this.extensions.close();
+      hangUp?.();
+      try {
+        await this.storage.close?.();
+      } catch (error) {
+        this.report('The store could not be closed', { error });
+      }
+    });
+    return this.#closing;
+  }
+
+  /** What is left after the time is answered with an error, and aborted. */
+  async #drain(graceMs: number): Promise<void> {
     const reason = new ProtocolError(CODES.internal, 'The server shut down before the call finished.');
     for (const finish of this.listening) finish();
     // No answer can arrive any more.
     this.waiting.close(reason);
     await this.handlers.idle(graceMs);
-    for (const call of this.handlers) {
-      call.fail(reason);
-      call.abort(reason);
-    }
+    for (const call of this.handlers) call.stop(reason);
     // For their `finally` blocks.
     await this.handlers.idle(Math.min(graceMs, LIMITS.cleanUpMs));
-    await this.tasks.close();
   }
 }

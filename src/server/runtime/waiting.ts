@@ -1,10 +1,28 @@
 import { checksum } from '../../base/hash.js';
 import { isObject, type JsonObject, sortedJson } from '../../base/json.js';
 import { type Owner, Shares } from '../../base/shares.js';
-import { invalidParams, type ProtocolError, ToolError } from '../../protocol/errors.js';
-import { parse, type Request } from '../../protocol/jsonrpc.js';
-import type { Questions } from '../context/questions.js';
-import type { Call, Round } from './call.js';
+import { invalidParams, ToolError, unknownState } from '../../protocol/errors.js';
+import { parse, type Request, type RequestId } from '../../protocol/jsonrpc.js';
+import type { Channel } from '../contract/channel.js';
+import type { Connection } from './connection.js';
+
+/** The request that a call will answer. A call that asks a 2026-07-28 client has a new one for each round. */
+export interface Round {
+  readonly id: RequestId;
+  readonly connection: Connection;
+  readonly channel: Channel;
+  readonly meta: JsonObject;
+  /** Set where requests are logged. */
+  readonly startedAt?: number;
+}
+
+/** A handler that waits for answers. */
+export interface Waiter {
+  readonly call: Requested & { readonly auth: Channel['auth']; abort(reason: Error): void };
+  resume(round: Round, answers: JsonObject): void;
+}
+
+type Requested = { readonly method: string; readonly text: string };
 
 /** What a retry must repeat. Keys are sorted, as a client may write them in another order. */
 function fingerprint(method: string, { name, uri, arguments: args }: JsonObject = {}): string {
@@ -12,28 +30,24 @@ function fingerprint(method: string, { name, uri, arguments: args }: JsonObject 
 }
 
 /** That of a call's request as it came. It is worked out when needed, since it is as long as the request. */
-export function fingerprintOf({ method, text }: Call): string {
+export function fingerprintOf({ method, text }: Requested): string {
   return fingerprint(method, (parse(text) as Request).params);
 }
 
-const checksums = new WeakMap<Call, string>();
+const checksums = new WeakMap<Requested, string>();
 
 /** A short wrong retry can be sent again and again, so it must not cost the reading of a long request each time. */
-function isRetryOf(call: Call, retry: string): boolean {
+function isRetryOf(call: Requested, retry: string): boolean {
   if (checksums.has(call) && checksums.get(call) !== checksum(retry)) return false;
   const original = fingerprintOf(call);
   if (original !== retry) checksums.set(call, checksum(original));
   return original === retry;
 }
 
-export function unknownState(): ProtocolError {
-  return invalidParams('The requestState is unknown, used or expired. Call again without it to start over.');
-}
-
 /** The handlers that wait for an answer, and the `requestState` by which a retry finds its own. */
 export class Waiting {
-  readonly #all = new Map<Questions, Owner>();
-  readonly #byState = new Map<string, Call>();
+  readonly #all = new Map<Waiter, Owner>();
+  readonly #byState = new Map<string, Waiter>();
   readonly #shares: Shares;
   #closed: Error | undefined;
 
@@ -41,44 +55,42 @@ export class Waiting {
     this.#shares = new Shares(most, `calls that wait for an answer (limits.waitingCalls, ${most})`);
   }
 
-  admit(questions: Questions, owner: Owner): void {
+  admit(waiter: Waiter, owner: Owner): void {
     if (this.#closed) throw this.#closed;
-    if (this.#all.has(questions)) return;
+    if (this.#all.has(waiter)) return;
     const refusal = this.#shares.refusal(owner, 1);
     if (refusal) throw new ToolError(`${refusal} Try again when some are answered.`);
     this.#shares.add(owner, 1);
-    this.#all.set(questions, owner);
+    this.#all.set(waiter, owner);
   }
 
-  release(questions: Questions, state: string | undefined): void {
-    if (this.#all.has(questions)) this.#shares.add(this.#all.get(questions), -1);
-    this.#all.delete(questions);
+  release(waiter: Waiter, state: string | undefined): void {
+    if (this.#all.has(waiter)) this.#shares.add(this.#all.get(waiter), -1);
+    this.#all.delete(waiter);
     if (state !== undefined) this.#byState.delete(state);
   }
 
-  /** Gives the state that resumes this call, once. */
-  suspend(call: Call): string {
-    const state = call.connection.service.mintId();
-    this.#byState.set(state, call);
-    return state;
+  /** Has a retry with this state resume the handler, once. */
+  suspend(waiter: Waiter, state: string): void {
+    this.#byState.set(state, waiter);
   }
 
   /** Hands a retry to its handler. A retry that does not match leaves the state usable by the one that does. */
   resume(method: string, params: JsonObject, round: Round): void {
     const state = params.requestState as string;
-    const call = this.#byState.get(state);
-    if (!call || call.auth?.subject !== round.channel.auth?.subject) throw unknownState();
-    if (!isRetryOf(call, fingerprint(method, params))) {
+    const waiter = this.#byState.get(state);
+    if (!waiter || waiter.call.auth?.subject !== round.channel.auth?.subject) throw unknownState();
+    if (!isRetryOf(waiter.call, fingerprint(method, params))) {
       throw invalidParams(
         'The requestState belongs to another request. Repeat the same arguments, or call again without it.',
       );
     }
     this.#byState.delete(state);
-    call.questions?.resume(round, isObject(params.inputResponses) ? params.inputResponses : {});
+    waiter.resume(round, isObject(params.inputResponses) ? params.inputResponses : {});
   }
 
   abortAll(reason: Error): void {
-    for (const questions of this.#all.keys()) questions.abort(reason);
+    for (const { call } of this.#all.keys()) call.abort(reason);
   }
 
   /** Fails the questions that are open, and all that are asked from now on. */

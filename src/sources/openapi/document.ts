@@ -1,11 +1,13 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { readUpTo } from '../../base/body.js';
-import { formatBytes } from '../../base/bytes.js';
+import { formatBytes, MiB } from '../../base/bytes.js';
 import { messageOf } from '../../base/errors.js';
 import { isObject, type JsonObject } from '../../base/json.js';
-import { LIMITS } from '../../protocol/limits.js';
 import { type JsonSchema, resolveRef } from '../../schema/json-schema.js';
+
+const MOST_DOCUMENTS = 10_000;
+const MOST_BYTES = 128 * MiB;
 
 /** Where the documents that references lead to are kept, so that every reference is local afterwards. */
 const OTHERS = 'x-tsugite-documents';
@@ -39,8 +41,8 @@ export async function loadDocument(
           throw new TypeError(
             `${nameOf(base)} refers to ${nameOf(target)}, which is not in its folder on this machine. To allow that, add it to allowReferences.`,
           );
-        if (others.length >= LIMITS.apiDocuments)
-          throw new TypeError(`${nameOf(url)} refers to more than ${LIMITS.apiDocuments} documents.`);
+        if (others.length >= MOST_DOCUMENTS)
+          throw new TypeError(`${nameOf(url)} refers to more than ${MOST_DOCUMENTS} documents.`);
         const other = await read(target, target.origin === url.origin ? headers : undefined);
         places.set(target.href, `#/${OTHERS}/${others.push(other) - 1}`);
         pending.push([other, target]);
@@ -120,7 +122,7 @@ async function download(url: URL, headers: Record<string, string> | undefined): 
   const moved = response.headers.get('location');
   if (!response.ok)
     throw new Error(moved ? `it has moved to ${moved}. Use that URL.` : `the answer was HTTP ${response.status}.`);
-  const blob = await readUpTo(response.body, LIMITS.apiDocumentBytes);
+  const blob = await readUpTo(response.body, MOST_BYTES);
   if (blob) return blob.arrayBuffer();
-  throw new Error(`it is over the limit of ${formatBytes(LIMITS.apiDocumentBytes)}.`);
+  throw new Error(`it is over the limit of ${formatBytes(MOST_BYTES)}.`);
 }

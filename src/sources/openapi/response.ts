@@ -5,7 +5,7 @@ import { redirectOf, redirectsToGet } from '../../base/redirects.js';
 import { ToolError } from '../../protocol/errors.js';
 import { shorten } from '../../schema/issues.js';
 import { readJson } from '../../schema/repair.js';
-import { audio, embed, image, result } from '../../server/results/content.js';
+import { audio, embed, image, result } from '../../server/contract/content.js';
 
 const MOST_REDIRECTS = 10;
 const MOST_ERROR_CHARACTERS = 4000;

@@ -4,6 +4,8 @@ import { withNumericBounds } from '../../schema/dialects.js';
 import { BIGINT, type JsonSchema, mapChildren, typesOf } from '../../schema/json-schema.js';
 import { follow } from './document.js';
 
+const MOST_NODES = 50_000;
+
 /** What is no JSON Schema, or only costs tokens. */
 const DROPPED =
   /^(?:x-.*|nullable|discriminator|xml|externalDocs|examples?|writeOnly|readOnly|\$id|\$schema|\$anchor|\$defs|definitions)$/;
@@ -22,7 +24,7 @@ export class SchemaConverter {
 
   convert(source: unknown, depth = 0): JsonSchema {
     if (!isObject(source)) return {};
-    if (++this.#nodes > LIMITS.apiSchemaNodes || depth > LIMITS.depth) throw new Error('its schemas are too large');
+    if (++this.#nodes > MOST_NODES || depth > LIMITS.depth) throw new Error('its schemas are too large');
     const kept: JsonSchema = Object.fromEntries(Object.entries(source).filter(([keyword]) => !DROPPED.test(keyword)));
     if (!Array.isArray(kept.required)) delete kept.required;
     if (isObject(kept.properties)) {

@@ -3,8 +3,8 @@ import type { Eventually } from '../../base/eventually.js';
 import type { JsonObject } from '../../base/json.js';
 import { checkCount, checkOptions, checkStrings } from '../../base/options.js';
 import type { Resolved } from '../../loader/references.js';
-import type { Context } from '../../server/context/context.js';
-import type { McpServer } from '../../server/server.js';
+import type { McpServer } from '../../mcp-server.js';
+import type { Context } from '../../server/contract/context.js';
 import { locate } from '../locate.js';
 import { present, SELECTION, type Selection } from '../selection.js';
 

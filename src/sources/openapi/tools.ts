@@ -1,11 +1,11 @@
 import { messageOf } from '../../base/errors.js';
 import { checksum } from '../../base/hash.js';
 import { isObject, type JsonObject } from '../../base/json.js';
+import { McpServer } from '../../mcp-server.js';
 import { ToolError } from '../../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
 import { shorten } from '../../schema/issues.js';
-import type { Context } from '../../server/context/context.js';
-import { McpServer } from '../../server/server.js';
+import type { Context } from '../../server/contract/context.js';
 import { generated } from '../generated.js';
 import { checkSelection, select } from '../selection.js';
 import { follow } from './document.js';

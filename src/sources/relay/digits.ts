@@ -1,7 +1,7 @@
 import { formatPath, sortedJson } from '../../base/json.js';
 import { findRounded, firstRounded, restoreDigits } from '../../base/numbers.js';
 import { parse } from '../../protocol/jsonrpc.js';
-import type { ToolResult } from '../../server/results/tool-results.js';
+import type { ToolResult } from '../../server/contract/content.js';
 
 /** Whether any number in a value is past the integers that a double holds. */
 function hasLargeNumber(value: unknown): boolean {

@@ -1,23 +1,20 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject } from '../../base/json.js';
-import { APPS_EXTENSION } from '../../protocol/peer.js';
+import { showsApps } from '../../extensions/app-option/extension.js';
 import { normalizeUri, UriTemplate } from '../../protocol/uri-template.js';
 import { foreignCheck } from '../../schema/foreign.js';
 import { findHeaderParameters } from '../../schema/header-parameters.js';
 import { wrapInObject } from '../../schema/host-safe.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
-import type { Completers } from '../../server/catalogue/completions.js';
-import type { Entry, TemplateEntry, ToolEntry } from '../../server/catalogue/entries.js';
-import { showsApps } from '../../server/extension.js';
+import type { Entry, EntryCall, TemplateEntry, ToolEntry } from '../../server/catalogue/entries.js';
+import { type Completers, plainEntry } from '../../server/catalogue/entries.js';
 import { toToolResult } from '../../server/results/tool-results.js';
-import type { Call } from '../../server/runtime/call.js';
 import type { Lists } from '../../transport/client/lists.js';
 import { mirroredHeaders } from '../../transport/client/mirrored.js';
 import { type Selection, select } from '../selection.js';
 import { withAllDigits } from './digits.js';
 import type { Upstream } from './upstream.js';
 
-const COMMON = { scopes: undefined, layers: [] };
 const NO_MATCH = { prefix: '', match: () => undefined };
 
 /** An entry for each item of another server's lists. They leave the validation of values to that server. */
@@ -26,29 +23,25 @@ export function entriesFor(
   upstream: Upstream,
   selection: Selection,
 ): Entry[] {
-  const read = (uri: string, _: unknown, call: Call): Promise<object> => reader(upstream, uri, call);
+  const read = (uri: string, _: unknown, call: EntryCall): Promise<object> => reader(upstream, uri, call);
   return [
     ...tools.flatMap((tool) => toolEntry(tool, upstream, selection) ?? []),
     ...prompts.map(
       (prompt): Entry => ({
-        ...COMMON,
+        ...plainEntry(prompt.name, prompt),
         kind: 'prompt',
-        key: prompt.name,
-        listing: prompt,
         completers: completers(upstream, { type: 'ref/prompt', name: prompt.name }),
         check: foreignCheck({ properties: Object.fromEntries((prompt.arguments ?? []).map(({ name }) => [name, {}])) }),
         run: (args, call) => upstream.request(call, 'prompts/get', { name: prompt.name, arguments: args }),
       }),
     ),
     ...resources.map(
-      (resource): Entry => ({ ...COMMON, kind: 'resource', key: normalizeUri(resource.uri), listing: resource, read }),
+      (resource): Entry => ({ ...plainEntry(normalizeUri(resource.uri), resource), kind: 'resource', read }),
     ),
     ...resourceTemplates.map(
       (listing): Entry => ({
-        ...COMMON,
+        ...plainEntry(listing.uriTemplate, listing),
         kind: 'template',
-        key: listing.uriTemplate,
-        listing,
         template: unlessFaulty(() => new UriTemplate(listing.uriTemplate)) ?? NO_MATCH,
         completers: completers(upstream, { type: 'ref/resource', uri: listing.uriTemplate }),
         list: undefined,
@@ -61,11 +54,9 @@ export function entriesFor(
 /** For the resources that the server has and does not list, such as those that its results link to. */
 export function unlistedResources(upstream: Upstream): TemplateEntry {
   return {
-    ...COMMON,
+    ...plainEntry(crypto.randomUUID(), {}),
     kind: 'template',
-    key: crypto.randomUUID(),
-    listing: {},
-    unlisted: true,
+    listed: false,
     lastResort: true,
     template: NO_MATCH,
     completers: new Map(),
@@ -74,7 +65,7 @@ export function unlistedResources(upstream: Upstream): TemplateEntry {
   };
 }
 
-async function reader(upstream: Upstream, uri: string, call: Call): Promise<object> {
+async function reader(upstream: Upstream, uri: string, call: EntryCall): Promise<object> {
   // Who may read it here is not for the other server to say.
   return { ...(await upstream.request(call, 'resources/read', { uri })), cacheScope: 'private' };
 }
@@ -97,26 +88,24 @@ function toolEntry(tool: Tool, upstream: Upstream, selection: Selection): ToolEn
   const wraps = outputSchema && outputSchema.type !== 'object';
   const headers = unlessFaulty(() => findHeaderParameters(tool.inputSchema as JsonSchema, '')) ?? [];
   return {
-    ...COMMON,
-    kind: 'tool',
-    key: shown.name,
-    listing: {
+    ...plainEntry(shown.name, {
       ...listed,
       ...shown,
       outputSchema: wraps ? wrapInObject(outputSchema as JsonSchema, 'result') : outputSchema,
-    },
+    }),
+    kind: 'tool',
+    wrappers: [],
     headers,
     keepsName: forAppsOnly,
-    shownTo: forAppsOnly ? showsApps : undefined,
-    extensions: ui && [APPS_EXTENSION],
+    listed: !forAppsOnly || showsApps,
     check: foreignCheck(tool.inputSchema as JsonSchema),
-    async run(args, call) {
+    async run(args: unknown, call: EntryCall) {
       const mirrored = mirroredHeaders(headers, args);
       const result = await upstream.request(call, 'tools/call', { name: tool.name, arguments: args }, mirrored);
       const exact = withAllDigits({ content: [], ...result }, outputSchema !== undefined);
       const data = exact.structuredContent;
       const structuredContent = wraps && data !== undefined ? { result: data } : data;
-      return toToolResult({ ...exact, structuredContent }, undefined, true);
+      return toToolResult({ ...exact, structuredContent }, {}, true);
     },
   };
 }

@@ -1,8 +1,7 @@
 import { ProtocolError as RemoteError } from '@modelcontextprotocol/client';
 import { quietTimer } from '../../base/eventually.js';
 import type { JsonObject } from '../../base/json.js';
-import { relayQuestion } from '../../server/context/asking.js';
-import type { Call } from '../../server/runtime/call.js';
+import type { EntryCall } from '../../server/catalogue/entries.js';
 import { type CallerName, callerOf, isAskable } from './callers.js';
 import { statusOf } from './send.js';
 
@@ -17,7 +16,7 @@ const RENEWING =
 
 /** A request that the server may be working on. */
 interface Flight {
-  readonly call: Call;
+  readonly call: EntryCall;
   readonly caller: CallerName;
   /** A `lost` one will get no reply, so its work may go on for any length of time. */
   state: 'sent' | 'answered' | 'lost';
@@ -61,14 +60,14 @@ export class Flights {
   }
 
   /** The oldest call that waits for its reply. */
-  get running(): Call | undefined {
+  get running(): EntryCall | undefined {
     return [...this.#flights].find(isRunning)?.call;
   }
 
   /** Runs `send`, whose signal tells the server of a cancellation. */
-  fly(call: Call, send: (signal: AbortSignal) => Promise<JsonObject>): Promise<JsonObject> {
+  fly(call: EntryCall, send: (signal: AbortSignal) => Promise<JsonObject>): Promise<JsonObject> {
     return new Promise((resolve, reject) => {
-      const { signal } = call;
+      const { signal } = call.context;
       signal.throwIfAborted();
       const flight: Flight = { call, caller: callerOf(call), state: 'sent', carrying: new Set(), carried: 0 };
       this.#flights.add(flight);
@@ -102,7 +101,12 @@ export class Flights {
   }
 
   /** Gets the answer to a question of the server. `asker` is known if it came on that call's own HTTP stream. */
-  async ask(method: string, params: JsonObject, signal: AbortSignal, asker: Call | undefined): Promise<JsonObject> {
+  async ask(
+    method: string,
+    params: JsonObject,
+    signal: AbortSignal,
+    asker: EntryCall | undefined,
+  ): Promise<JsonObject> {
     const all = this.#lost ? [...this.#flights, this.#lost] : [...this.#flights];
     const question: Question = { suspects: asker ? all.filter(({ call }) => call === asker) : all, signal };
     signal.addEventListener('abort', () => this.#review());
@@ -111,7 +115,7 @@ export class Flights {
       carrier.carrying.add(question);
       carrier.carried++;
       try {
-        return await relayQuestion(carrier.call, method, params);
+        return await carrier.call.ask(method, params);
       } catch (error) {
         if (!carrier.call.aborted) throw error;
       } finally {

@@ -1,7 +1,7 @@
 import type { Client, McpSubscription } from '@modelcontextprotocol/client';
 import { messageOf } from '../../base/errors.js';
 import { quietTimer } from '../../base/eventually.js';
-import { LIST_NAMES } from '../../server/methods/subscriptions.js';
+import { LIST_NAMES } from '../../server/catalogue/changes.js';
 import { type Lists, readLists } from '../../transport/client/lists.js';
 
 const RELISTEN_MS = 1000;

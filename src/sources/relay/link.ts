@@ -3,7 +3,7 @@ import { type Client, ProtocolError as RemoteError, type Transport } from '@mode
 import { isObject, type JsonObject } from '../../base/json.js';
 import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
 import { LOG_LEVELS, META } from '../../protocol/peer.js';
-import type { Call } from '../../server/runtime/call.js';
+import type { EntryCall } from '../../server/catalogue/entries.js';
 import { APPS_CAPABILITY } from '../../transport/client/lists.js';
 import { connectTarget, disconnect, rootCause, type Target } from '../../transport/client/target.js';
 import type { CallerName } from './callers.js';
@@ -20,7 +20,7 @@ const NO_SECOND_COPY =
   'If it cannot run twice, as with a lock file or a port, give fromServer() the option shared: true, or proxy --shared.';
 
 /** Over HTTP, what the server says during a request may come on that request's own stream. */
-const during = new AsyncLocalStorage<Call | undefined>();
+const during = new AsyncLocalStorage<EntryCall | undefined>();
 
 export interface Hooks {
   /** Runs for each new connection, before it is used. */
@@ -99,7 +99,7 @@ export class Link {
     } catch (error) {
       if (call.aborted || error instanceof ToolError || error instanceof ProtocolError) throw error;
       if (error instanceof RemoteError) {
-        const isForCaller = error.code !== CODES.missingCapability || call.peer.revision.stateless;
+        const isForCaller = error.code !== CODES.missingCapability || call.revision.stateless;
         throw isForCaller ? new ProtocolError(error.code, error.message, error.data) : new ToolError(error.message);
       }
       // A server that has forgotten the session says so before it does anything.

@@ -1,7 +1,8 @@
 import type { Client } from '@modelcontextprotocol/client';
 import { quietTimer } from '../../base/eventually.js';
-import { CORE } from '../../server/catalogue/core.js';
-import { McpServer } from '../../server/server.js';
+import { APPS_EXTENSION } from '../../extensions/app-option/extension.js';
+import { McpServer } from '../../mcp-server.js';
+import { coreOf } from '../../server/catalogue/core.js';
 import type { Lists } from '../../transport/client/lists.js';
 import { describeTarget, type Target } from '../../transport/client/target.js';
 import { checkSelection, type Selection } from '../selection.js';
@@ -11,6 +12,7 @@ import type { Link } from './link.js';
 import { type Sharing, Upstream } from './upstream.js';
 import { Views } from './views.js';
 
+const HAS_APPS = { id: APPS_EXTENSION, capabilities: {} };
 const RETRY_MS = { first: 500, most: 30_000 };
 
 /** A server whose catalogue follows another's. */
@@ -49,7 +51,8 @@ class Mirror {
       watched: this.#watched,
       onLists: (lists) => {
         this.server ??= this.#create(client, lists);
-        this.#views ??= new Views(this.server[CORE].catalogue, this.upstream);
+        this.#views ??= new Views(coreOf(this.server, 'fromServer()').catalogue, this.upstream);
+        if (lists.tools.some(({ _meta }) => _meta?.ui)) this.server.extend(HAS_APPS);
         this.#views.set(link, entriesFor(lists, this.upstream, this.options));
       },
       onResource: (uri) => this.server?.resourceChanged(uri),
@@ -93,7 +96,7 @@ class Mirror {
       websiteUrl,
       instructions: client.getInstructions(),
     });
-    const { catalogue } = server[CORE];
+    const { catalogue } = coreOf(server, 'fromServer()');
     if (client.getServerCapabilities()?.resources) catalogue.add(unlistedResources(this.upstream));
     catalogue.changes.watchers.add((topic, wanted) => {
       if (topic.startsWith('uri:')) this.#watch(topic.slice(4), wanted);

@@ -2,8 +2,7 @@ import type { Client, StandardSchemaV1 } from '@modelcontextprotocol/client';
 import type { JsonObject } from '../../base/json.js';
 import { ToolError } from '../../protocol/errors.js';
 import { META } from '../../protocol/peer.js';
-import { can, relayQuestion } from '../../server/context/asking.js';
-import type { Call } from '../../server/runtime/call.js';
+import type { EntryCall } from '../../server/catalogue/entries.js';
 import { APPS_CAPABILITY } from '../../transport/client/lists.js';
 import { NO_TIMEOUT } from '../../transport/client/target.js';
 
@@ -15,7 +14,7 @@ const AS_IT_IS: StandardSchemaV1<unknown, JsonObject> = {
 
 /** What a call asks of the other server. */
 export interface Relayed {
-  readonly call: Call;
+  readonly call: EntryCall;
   readonly method: string;
   readonly params: JsonObject;
   readonly headers?: Record<string, string>;
@@ -44,25 +43,23 @@ export function send(
 /** Sends a request to a 2026-07-28 server, and again with the answers for as long as its result is a question. */
 export async function sendInRounds(client: Client, relayed: Relayed): Promise<JsonObject> {
   const { call, params } = relayed;
-  const { elicitation, sampling, roots } = call.peer.capabilities;
+  const { client: caller, signal } = call.context;
+  const { elicitation, sampling, roots } = caller.capabilities;
   const capabilities = {
     ...APPS_CAPABILITY,
-    elicitation: can(call, 'ask') || can(call, 'visit') ? elicitation : undefined,
-    sampling: can(call, 'sample') ? sampling : undefined,
-    roots: can(call, 'roots') ? roots : undefined,
+    elicitation: caller.can('ask') || caller.can('visit') ? elicitation : undefined,
+    sampling: caller.can('sample') ? sampling : undefined,
+    roots: caller.can('roots') ? roots : undefined,
   };
   const _meta = { [META.capabilities]: capabilities, [META.logLevel]: call.logLevel };
   let retry = {};
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const result = await send(client, { ...relayed, params: { ...params, ...retry, _meta } }, call.signal);
+    const result = await send(client, { ...relayed, params: { ...params, ...retry, _meta } }, signal);
     if (result.resultType !== 'input_required') return result;
     const asked = Object.entries(
       (result.inputRequests ?? {}) as Record<string, { method: string; params?: JsonObject }>,
     );
-    const answers = asked.map(async ([key, question]) => [
-      key,
-      await relayQuestion(call, question.method, question.params ?? {}),
-    ]);
+    const answers = asked.map(async ([key, question]) => [key, await call.ask(question.method, question.params ?? {})]);
     retry = { inputResponses: Object.fromEntries(await Promise.all(answers)), requestState: result.requestState };
   }
   throw new ToolError('The other server asks without end.');

@@ -1,5 +1,5 @@
 import { checkCount, checkOptions } from '../../base/options.js';
-import type { McpServer } from '../../server/server.js';
+import type { McpServer } from '../../mcp-server.js';
 import type { Target } from '../../transport/client/target.js';
 import { present, SELECTION, type Selection } from '../selection.js';
 import type { Sharing } from './upstream.js';

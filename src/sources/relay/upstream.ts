@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../base/json.js';
 import { findRevision } from '../../protocol/revisions.js';
-import type { Call } from '../../server/runtime/call.js';
+import type { EntryCall } from '../../server/catalogue/entries.js';
 import type { Target } from '../../transport/client/target.js';
 import { type CallerName, callerOf, isAskable } from './callers.js';
 import { type Hooks, Link } from './link.js';
@@ -54,12 +54,12 @@ export class Upstream {
   }
 
   /** Passes a caller's request on, with its progress, questions and cancellation. */
-  request(call: Call, method: string, params: JsonObject, headers?: Record<string, string>): Promise<JsonObject> {
+  request(call: EntryCall, method: string, params: JsonObject, headers?: Record<string, string>): Promise<JsonObject> {
     const caller = callerOf(call);
     return this.#use(caller, isAskable(call), (link) => link.request(caller, { call, method, params, headers }));
   }
 
-  complete(call: Call, params: JsonObject): Promise<string[]> {
+  complete(call: EntryCall, params: JsonObject): Promise<string[]> {
     const caller = callerOf(call);
     return this.#use(caller, isAskable(call), async (link) => {
       const client = await link.client(caller);
@@ -70,7 +70,7 @@ export class Upstream {
   }
 
   /** The connection that a caller is using now, if any. */
-  linkOf(call: Call): Link | undefined {
+  linkOf(call: EntryCall): Link | undefined {
     const caller = callerOf(call);
     if (caller === 'local') return this.#kept.get('local');
     if (caller?.startsWith('subject ')) return this.#seats.linkOf(caller);

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.js';
 import type { Catalogue } from '../../server/catalogue/catalogue.js';
-import type { Entry } from '../../server/catalogue/entries.js';
-import type { Call } from '../../server/runtime/call.js';
+import type { Entry, EntryCall } from '../../server/catalogue/entries.js';
+import type { Call } from '../../server/contract/call.js';
 import type { Link } from './link.js';
 import type { Upstream } from './upstream.js';
 
@@ -29,7 +29,7 @@ export class Views {
 
   set(link: Link, entries: Entry[]): void {
     const items = entries.map(
-      (entry) => [`${entry.kind} ${entry.key}`, { entry, json: JSON.stringify(entry.listing) }] as const,
+      (entry) => [`${entry.kind} ${entry.name}`, { entry, json: JSON.stringify(entry.listing) }] as const,
     );
     this.#views.set(link, new Map(items));
     this.#apply();
@@ -72,9 +72,9 @@ export class Views {
 
   #entryOf({ entry, isCommon, exceptions }: Offer): Entry {
     if (exceptions.length === 0) return entry;
-    const shownTo = (call: Call): boolean =>
-      isCommon !== exceptions.includes(this.upstream.linkOf(call) as Link) && (entry.shownTo?.(call) ?? true);
-    return { ...entry, shownTo };
+    const listed = (call: Call): boolean =>
+      isCommon !== exceptions.includes(this.upstream.linkOf(call as EntryCall) as Link) && call.sees(entry);
+    return { ...entry, listed };
   }
 }
 

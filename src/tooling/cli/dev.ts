@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { findSource, SOURCE_FILE } from '../../loader/load.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
-import { listen } from '../../transport/http/adapters/bind.js';
+import { bind } from '../../transport/http/adapters/bind.js';
 import { recorderFor } from '../../transport/wirelog/recorder.js';
 import { Feed } from '../devhost/feed.js';
 import { Session } from '../devhost/session.js';
@@ -29,7 +29,7 @@ export async function dev(
     feed.publish({ type: 'status', status: { state: 'saved', target: file, generation: 0 } });
   }
   let session: Session | undefined;
-  const { port } = await listen(
+  const { port } = await bind(
     createSite(feed, () => session),
     options.port,
     '127.0.0.1',

@@ -10,20 +10,15 @@ import {
   type Root,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { type Caller, type Identity, toCaller } from '../../auth/caller.js';
+import type { Identity } from '../../auth/caller.js';
 import type { Eventually } from '../../base/eventually.js';
 import { checkOptions } from '../../base/options.js';
-import { parseLimited } from '../../protocol/jsonrpc.js';
-import { anonymousPeer } from '../../protocol/peer.js';
-import { NEWEST_WITH_HANDSHAKE, REVISION_NAMES, type RevisionName } from '../../protocol/revisions.js';
+import { REVISION_NAMES, type RevisionName } from '../../protocol/revisions.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { type AnyServer, coreOf } from '../../server/catalogue/core.js';
-import { dispatch } from '../../server/dispatch/dispatch.js';
 import { textOf } from '../../server/results/tool-results.js';
-import type { Channel } from '../../server/runtime/call.js';
-import { Connection } from '../../server/runtime/connection.js';
-import { Service } from '../../server/runtime/service.js';
 import { pinRevision } from '../../transport/client/revision.js';
+import { serveTransport, type TransportClient, type TransportServer } from '../../transport/custom.js';
 
 export interface ConnectOptions {
   /** Default: the newest. */
@@ -38,6 +33,8 @@ export interface ConnectOptions {
   sample?: (request: CreateMessageRequestParams) => Eventually<string | CreateMessageResult>;
   /** The caller, to test scopes. Default: the local user, who has them all. */
   auth?: Identity;
+  /** With these, handlers have a `ctx.request`, as if the client had come over HTTP. */
+  headers?: Record<string, string>;
   /** The host's folders. */
   roots?: Root[];
   /** Declared besides those that the options above imply. */
@@ -59,8 +56,8 @@ export class TestClient extends Client {
 
 /** Connects a client to a server in memory. Every message is written and read as JSON, as on stdio. */
 export async function connect(server: AnyServer, options: ConnectOptions = {}): Promise<TestClient> {
-  const service = new Service(coreOf(server, 'connect()'), true);
-  checkOptions(options, ['protocol', 'answer', 'sample', 'roots', 'capabilities', 'auth'], 'connect()');
+  coreOf(server, 'connect()');
+  checkOptions(options, ['protocol', 'answer', 'sample', 'roots', 'capabilities', 'auth', 'headers'], 'connect()');
   const { protocol = REVISION_NAMES[0], answer, sample, roots } = options;
   const capabilities = {
     ...(answer && { elicitation: { form: {}, url: {} } }),
@@ -91,27 +88,26 @@ export async function connect(server: AnyServer, options: ConnectOptions = {}): 
     });
   }
   if (roots) client.setRequestHandler('roots/list', () => ({ roots }));
-  await client.connect(memoryTransport(service, options.auth && toCaller(options.auth, 'connect(): auth')));
+  const { auth, headers } = options;
+  const request = headers && {
+    headers: new Headers(headers),
+    url: new URL('http://localhost/mcp'),
+    address: '127.0.0.1',
+  };
+  await client.connect(memoryTransport(await serveTransport(server, { local: true }), { auth, request }));
   return client;
 }
 
-function memoryTransport(service: Service, auth: Caller | undefined): Transport {
-  const deliver = (json?: string): void => {
-    // The client handles a notification a few microtasks late, and drops progress that its reply overtakes.
-    if (json !== undefined) setImmediate(() => transport.onmessage?.(JSON.parse(json) as JSONRPCMessage));
-  };
-  const channel: Channel = { streams: true, auth, send: deliver, reply: deliver, wait() {} };
-  const connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
-  connection.push = deliver;
+function memoryTransport(served: TransportServer, about: Omit<TransportClient, 'send'>): Transport {
+  // The client handles a notification a few microtasks late, and drops progress that its reply overtakes.
+  const send = (json: string): unknown => setImmediate(() => transport.onmessage?.(JSON.parse(json) as JSONRPCMessage));
+  const connection = served.connect({ ...about, send });
   const transport: Transport = {
     async start() {},
-    async send(message) {
-      const text = JSON.stringify(message);
-      dispatch(parseLimited(text), text, connection, channel);
-    },
+    send: async (message) => connection.receive(JSON.stringify(message)),
     async close() {
       connection.close();
-      await service.drain(0);
+      await served.close(0);
       transport.onclose?.();
     },
   };

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.js';
 import { importEntry } from '../../loader/package.js';
-import { type AnyServer, CORE } from '../../server/catalogue/core.js';
+import { type AnyServer, coreOf } from '../../server/catalogue/core.js';
 import { serving } from '../../transport/serving.js';
 
 /** Starts the line on stderr that tells the host where `/mcp` leads, or else why it leads nowhere. */
@@ -15,7 +15,10 @@ export async function serveForDevHost(server: AnyServer, root: string): Promise<
     'tsugite/http',
   );
   // As on stdio, whoever gets through on loopback is the local user. Every request has a Host to stand for a token.
-  const auth = { header: 'host', verify: () => ({ subject: 'local', scopes: server[CORE].catalogue.scopes }) };
+  const auth = {
+    header: 'host',
+    verify: () => ({ subject: 'local', scopes: coreOf(server, 'tsugite dev').catalogue.scopes }),
+  };
   const told = await serveHttp(server, { port: 0, auth, secret: crypto.randomUUID() }).then(
     ({ url }) => url,
     messageOf,

@@ -1,10 +1,9 @@
 import { readUpTo } from '../../base/body.js';
 import { messageOf } from '../../base/errors.js';
-import { checksum } from '../../base/hash.js';
 import { tooLarge } from '../../protocol/jsonrpc.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
 import { observedFetch } from '../../transport/client/observed-fetch.js';
-import { connectionName, type Observer } from '../../transport/wirelog/record.js';
+import { ExchangeObserver } from '../../transport/wirelog/exchanges.js';
 import type { Session } from './session.js';
 
 const PASSED = /^(?:mcp-.*|accept|content-type|last-event-id)$/;
@@ -18,22 +17,14 @@ export async function forward(request: Request, { run, feed }: Session): Promise
     const { name, endpoint } = await run;
     const url = await endpoint;
     if (!url.startsWith('http://')) throw new Error(url);
-    const observerOf = (session: string | null): Observer =>
-      feed.observer(`${name}/${session ? checksum(session) : connectionName()}`);
-    const text = method === 'POST' ? await body.text() : undefined;
-    // A handshake belongs to the session that its reply starts.
-    const isHandshake = !request.headers.has('mcp-method') && /"method"\s*:\s*"initialize"/.test(text ?? '');
-    let observe = isHandshake ? undefined : observerOf(request.headers.get('mcp-session-id'));
+    const observer = new ExchangeObserver(
+      (session) => feed.observer(`${name}/${session}`),
+      (header) => request.headers.get(header),
+    );
     const headers = [...request.headers].filter(([header]) => PASSED.test(header));
-    const held: Parameters<Observer>[] = [];
-    const response = await observedFetch((...said) => (observe ? observe(...said) : held.push(said)), url, {
-      method,
-      headers,
-      body: text,
-      signal,
-    });
-    observe ??= observerOf(response.headers.get('mcp-session-id'));
-    for (const said of held) observe(...said);
+    const text = method === 'POST' ? await body.text() : undefined;
+    const response = await observedFetch(observer.observe, url, { method, headers, body: text, signal });
+    observer.responded(response.headers.get('mcp-session-id'));
     return new Response(response.body, {
       status: response.status,
       headers: [...response.headers].filter(([header]) => PASSED.test(header)),

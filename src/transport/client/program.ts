@@ -5,6 +5,7 @@ import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import spawn from 'cross-spawn';
 import { formatBytes } from '../../base/bytes.js';
+import { endAtExit } from '../../base/children.js';
 import { isObject } from '../../base/json.js';
 import { LineSplitter, TOO_LONG } from '../../base/lines.js';
 import { ProtocolError } from '../../protocol/errors.js';
@@ -22,13 +23,6 @@ export interface Program {
 
 /** How long a program gets to exit after the end of its input, and again after SIGTERM. */
 const EXIT_MS = 2000;
-
-const running = new Set<ChildProcess>();
-
-/** Some programs would outlive the end of their input. */
-function endAll(): void {
-  for (const child of running) child.kill();
-}
 
 /** Speaks to a program over stdio. The official transport hides lines that are not JSON, and how the program ended. */
 export class ProgramTransport implements Transport {
@@ -61,7 +55,8 @@ export class ProgramTransport implements Transport {
       windowsHide: true,
     });
     this.#child = child;
-    if (running.add(child).size === 1) process.once('exit', endAll);
+    // Some programs would outlive the end of their input.
+    const forget = endAtExit(() => child.kill());
     const splitter = new LineSplitter(DEFAULT_LIMITS.messageBytes);
     child.stdin?.on('error', () => {});
     child.stdout
@@ -72,7 +67,7 @@ export class ProgramTransport implements Transport {
     child.on('exit', () => setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe?.destroy()), 200).unref());
     this.ended = new Promise((resolve) => {
       child.on('close', (code, signal) => {
-        if (running.delete(child) && running.size === 0) process.off('exit', endAll);
+        forget();
         resolve(signal ? `it was ended by ${signal}` : `it exited with code ${code}`);
         this.onclose?.();
       });

@@ -23,6 +23,8 @@ export interface Exchange {
   readonly method: string;
   /** The path, with any query. */
   readonly target: string;
+  /** The path that a framework has mounted the handler at, if it tells. */
+  readonly mountPath?: string | undefined;
   /** Absent where the runtime does not tell. */
   readonly remoteAddress: string | undefined;
   /** Headers for whatever response is sent. */
@@ -31,6 +33,8 @@ export interface Exchange {
   caller?: Caller;
   /** `name` is in lower case. */
   header(name: string): string | undefined;
+  /** The whole URL and every header. It is called only if someone asks for `ctx.request`. */
+  describe(): { url: string; headers: Iterable<[string, string]> };
   /** Gives the body as text, or `undefined` as soon as it is past `limit` bytes, or `hold` refuses a part that has to wait. */
   read(limit: number, done: (text: string | undefined) => void, hold: (bytes: number) => boolean): void;
   /** A body is JSON, unless `extraHeaders` says otherwise. */

@@ -6,10 +6,10 @@ import { LIMITS } from '../../protocol/limits.js';
 import { anonymousPeer } from '../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
 import { type AnyServer, coreOf } from '../../server/catalogue/core.js';
+import type { Channel } from '../../server/contract/channel.js';
 import { dispatch, refuse } from '../../server/dispatch/dispatch.js';
-import type { Channel } from '../../server/runtime/call.js';
 import { Connection } from '../../server/runtime/connection.js';
-import { Service } from '../../server/runtime/service.js';
+import { RunningService } from '../../server/runtime/service.js';
 import { stopOnCrash } from '../process.js';
 import { markServing } from '../serving.js';
 import type { Observer } from '../wirelog/record.js';
@@ -28,7 +28,7 @@ export function serveStdio(server: AnyServer, options: LogOption = {}): void {
   checkOptions(options, ['log'], 'serveStdio()');
   if (!markServing('stdio', server))
     throw new Error('This process already serves on stdio. Combine servers with mount().');
-  new Pipe(new Service(core, true), recorderFor(options.log, core.limits.logBytes)?.observer()).start();
+  new Pipe(new RunningService(core, true), recorderFor(options.log, core.limits.logBytes)?.observer()).start();
 }
 
 class Pipe implements Channel {
@@ -45,10 +45,11 @@ class Pipe implements Channel {
   #blocked = false;
   #inputEnded = false;
   #outputBroken = false;
+  #exitCode = 0;
   #closing: Promise<void> | undefined;
 
   constructor(
-    service: Service,
+    service: RunningService,
     readonly observe: Observer | undefined,
   ) {
     this.#connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
@@ -75,7 +76,13 @@ class Pipe implements Channel {
       close();
     });
     process.on('SIGTERM', close).on('SIGINT', close);
-    stopOnCrash({ report: this.#connection.service.report, stop: () => this.#stop() });
+    const { report, extensions } = this.#connection.service;
+    stopOnCrash({ report, stop: () => this.#stop() });
+    extensions.starting?.catch((error: unknown) => {
+      report('The server could not start', { error });
+      this.#exitCode = 1;
+      close();
+    });
   }
 
   send(json: string, expendable?: boolean): void {
@@ -97,8 +104,6 @@ class Pipe implements Channel {
     // Runs after the promises that are already settled, so their replies share the write.
     process.nextTick(this.#plannedFlush);
   }
-
-  wait(): void {}
 
   #read(lines: Line[]): void {
     if (this.#closing) return;
@@ -137,13 +142,13 @@ class Pipe implements Channel {
 
   async #close(): Promise<void> {
     await this.#stop();
-    setImmediate(() => process.exit(0));
+    setImmediate(() => process.exit(this.#exitCode));
   }
 
   /** Answers the calls that are running, and waits for their replies to leave. */
   #stop(): Promise<void> {
     process.stdin.pause();
-    this.#closing ??= this.#connection.service.drain().then(
+    this.#closing ??= this.#connection.service.close().then(
       () =>
         new Promise((resolve) => {
           this.#flush();

@@ -4,6 +4,9 @@ import { Endpoint } from '../endpoint/endpoint.js';
 import type { EndpointOptions } from '../endpoint/options.js';
 import { type Exchange, type Headers, LONG_TEXT, type Sink } from '../exchange.js';
 
+export type { EndpointOptions } from '../endpoint/options.js';
+export type { RateLimit } from '../guards/rate-limit.js';
+
 /** A web-standard handler. `runtime` is what Bun, Deno or Hono passes second; it tells who is calling. */
 export interface FetchHandler {
   (request: Request, runtime?: unknown): Promise<Response>;
@@ -60,6 +63,10 @@ class FetchExchange implements Exchange {
 
   header(name: string): string | undefined {
     return this.request.headers.get(name) ?? (name === 'host' ? new URL(this.request.url).host : undefined);
+  }
+
+  describe(): ReturnType<Exchange['describe']> {
+    return this.request;
   }
 
   read(limit: number, done: (text: string | undefined) => void, hold: (bytes: number) => boolean): void {

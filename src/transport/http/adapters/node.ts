@@ -30,7 +30,7 @@ class NodeExchange implements Exchange {
   caller: Exchange['caller'];
 
   constructor(
-    readonly request: IncomingMessage & { body?: unknown; originalUrl?: string },
+    readonly request: IncomingMessage & { body?: unknown; originalUrl?: string; baseUrl?: string },
     readonly response: ServerResponse,
     readonly body: unknown,
   ) {}
@@ -43,6 +43,10 @@ class NodeExchange implements Exchange {
     return this.request.originalUrl ?? this.request.url ?? '';
   }
 
+  get mountPath(): string | undefined {
+    return this.request.baseUrl;
+  }
+
   get remoteAddress(): string | undefined {
     return this.request.socket.remoteAddress;
   }
@@ -50,6 +54,15 @@ class NodeExchange implements Exchange {
   header(name: string): string | undefined {
     const { headers } = this.request;
     return (headers[name] ?? (name === 'host' ? headers[':authority'] : undefined)) as string | undefined;
+  }
+
+  describe(): ReturnType<Exchange['describe']> {
+    const { request, target } = this;
+    const origin = `${'encrypted' in request.socket ? 'https' : 'http'}://${this.header('host')}`;
+    const headers = Object.entries(request.headers).flatMap(([name, values = []]) =>
+      name.startsWith(':') ? [] : [values].flat().map((value): [string, string] => [name, value]),
+    );
+    return { url: target.startsWith('/') ? origin + target : target, headers };
   }
 
   read(limit: number, done: (text: string | undefined) => void, hold: (bytes: number) => boolean): void {

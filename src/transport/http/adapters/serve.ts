@@ -5,7 +5,7 @@ import { markServing } from '../../serving.js';
 import { Endpoint } from '../endpoint/endpoint.js';
 import { ENDPOINT_OPTIONS, type EndpointOptions } from '../endpoint/options.js';
 import { isLoopback, needsAuth } from '../guards/gate.js';
-import { listen } from './bind.js';
+import { bind } from './bind.js';
 import { nodeHandler } from './node.js';
 import { closeOnSignal } from './signals.js';
 
@@ -37,33 +37,43 @@ export async function serveHttp(server: AnyServer, options: HttpOptions = {}): P
     throw new TypeError(`serveHttp(): port must be a number from 0 to 65535, and is ${JSON.stringify(port)}.`);
   if (!isLoopback(host) && rest.auth === undefined)
     throw new TypeError(needsAuth(`Listening on ${host || 'every interface'}`));
-  const handler = nodeHandler(new Endpoint(server, { ...rest, path }, 'serveHttp()', () => close(shutdownMs)));
   markServing('http', server);
-  const listener = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler);
-  const bound = await listen(listener, port, host).catch(async (error: unknown) => {
-    await handler.close();
-    throw error;
-  });
-  const address = /^(?:0\.0\.0\.0|::)$/.test(bound.address) ? '127.0.0.1' : bound.address;
+  const http = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  // First, so that a busy port starts and closes nothing, and the program can try another.
+  const bound = await bind(http, port, host);
+  let endpoint: Endpoint | undefined;
   let closed: Promise<void> | undefined;
+  let forgetSignals: (() => void) | undefined;
+  try {
+    endpoint = new Endpoint(server, { ...rest, path }, 'serveHttp()', () => close(shutdownMs));
+    http.on('request', nodeHandler(endpoint));
+    await endpoint.service.extensions.starting;
+  } catch (error) {
+    http.close();
+    await endpoint?.close(0);
+    http.closeAllConnections();
+    throw error;
+  }
+  const address = /^(?:0\.0\.0\.0|::)$/.test(bound.address) ? '127.0.0.1' : bound.address;
 
   async function stop(graceMs: number | undefined): Promise<void> {
-    forgetSignals();
-    const stopped = new Promise((resolve) => listener.close(resolve));
-    await handler.close(graceMs);
+    forgetSignals?.();
+    const stopped = new Promise((resolve) => http.close(resolve));
+    await endpoint?.close(graceMs);
     // Each connection goes once its last reply has left, and one that is not read goes anyway.
-    const idle = setInterval(() => listener.closeIdleConnections(), 5);
-    const all = setTimeout(() => listener.closeAllConnections(), 500);
+    const idle = setInterval(() => http.closeIdleConnections(), 5);
+    const all = setTimeout(() => http.closeAllConnections(), 500);
     await stopped;
     clearInterval(idle);
     clearTimeout(all);
   }
 
-  const close = (graceMs?: number): Promise<void> => {
+  function close(graceMs?: number): Promise<void> {
     closed ??= stop(graceMs);
     return closed;
-  };
-  const forgetSignals = closeOnSignal(() => close(shutdownMs));
+  }
+
+  forgetSignals = closeOnSignal(() => close(shutdownMs));
 
   return {
     url: `http://${address.includes(':') ? `[${address}]` : address}:${bound.port}${path}`,

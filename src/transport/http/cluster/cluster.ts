@@ -76,7 +76,7 @@ export class Cluster {
     else if (event.what === 'set') session.connection.applySetting(event.setting, event.value);
     else if (event.what === 'delete') this.sessions.delete(session);
     // A message goes on only one of a client's streams.
-    else session.listener?.discard();
+    else session.news?.discard();
   }
 }
 
@@ -85,7 +85,7 @@ function keyOf({ id, subject }: Pick<Session, 'id' | 'subject'>): string {
 }
 
 /** The instance whose handler waits for this message: a retry with its state, or the answer to a question. */
-export function ownerOf(message: unknown): string | undefined {
+export function instanceFor(message: unknown): string | undefined {
   const [first] = [message].flat();
   if (!isObject(first)) return undefined;
   return instanceOf(first.method === undefined ? first.id : isObject(first.params) && first.params.requestState);

@@ -5,13 +5,16 @@ import { encodeError, type RequestId } from '../../../protocol/jsonrpc.js';
 import { LIMITS } from '../../../protocol/limits.js';
 import { hasSettled, SETTLING_MS, type SharedStorage, storeDown } from '../../../store/store.js';
 import { addHeaders, type Exchange, type Headers, rejectForNow, type Sink } from '../exchange.js';
+import { type Access, requestOf } from '../guards/access.js';
 
 /** A request that has passed the gate and `auth`, on its way to the instance that holds what it is about. */
 interface Forwarded {
   type: 'request';
   id: string;
   method: string;
-  headers: Record<string, string | undefined>;
+  url: string;
+  /** Without the credential. */
+  headers: Record<string, string>;
   caller: Caller | undefined;
   address: string | undefined;
   body: string;
@@ -32,8 +35,6 @@ interface Part {
 /** The client is still there, or with `gone` is not. */
 type Presence = { type: 'client'; id: string; gone?: boolean };
 
-/** No credential is among them. */
-const HEADERS = ['accept', 'mcp-protocol-version', 'mcp-session-id', 'last-event-id'];
 const BEAT_MS = 1000;
 /** Longer than a handler is likely to keep the event loop busy, if its instance is still listening. */
 const SILENCE_MS = 60_000;
@@ -51,6 +52,7 @@ export class Forwarding {
 
   constructor(
     readonly shared: SharedStorage,
+    readonly access: Access | undefined,
     serve: (exchange: Exchange, body: string) => void,
   ) {
     shared.on<Part>('response', (part) => this.#sent.get(part.id)?.(part));
@@ -77,7 +79,7 @@ export class Forwarding {
     instead: () => void,
   ): Promise<void> {
     const id = crypto.randomUUID();
-    const headers = Object.fromEntries(HEADERS.map((name) => [name, exchange.header(name)]));
+    const { url, headers } = requestOf(exchange, this.access);
     let [next, heardAt] = [0, Date.now()];
     let sink: Sink | undefined;
     let beat: ReturnType<typeof setInterval> | undefined;
@@ -112,7 +114,8 @@ export class Forwarding {
       type: 'request',
       id,
       method: exchange.method,
-      headers,
+      url: url.href,
+      headers: Object.fromEntries(headers),
       caller: exchange.caller,
       address: exchange.remoteAddress,
       body,
@@ -127,17 +130,17 @@ export class Forwarding {
     exchange.onAbort(() => finish() && tell(true).catch(() => {}));
     beat = setInterval(() => {
       if (Date.now() - heardAt > SILENCE_MS) lose();
-      else tell().then((listeners) => listeners === 0 && lose(), lose);
+      else tell().then((receivers) => receivers === 0 && lose(), lose);
     }, BEAT_MS);
   }
 
   /** Rides out a restart of the store. A state or an answer works only once, so sending it twice does no harm. */
   async #deliver(owner: string, request: Forwarded): Promise<'sent' | 'gone' | 'down'> {
     for (const until = Date.now() + SETTLING_MS; ; await pause(100)) {
-      const listeners = await this.shared.send(owner, request).catch(() => undefined);
-      if (listeners) return 'sent';
+      const receivers = await this.shared.send(owner, request).catch(() => undefined);
+      if (receivers) return 'sent';
       const isLate = Date.now() > until;
-      if (listeners === 0 && (isLate || hasSettled(this.shared))) return 'gone';
+      if (receivers === 0 && (isLate || hasSettled(this.shared))) return 'gone';
       if (isLate) return 'down';
     }
   }
@@ -176,6 +179,10 @@ class RemoteExchange implements Exchange {
 
   header(name: string): string | undefined {
     return this.request.headers[name];
+  }
+
+  describe(): ReturnType<Exchange['describe']> {
+    return { url: this.request.url, headers: Object.entries(this.request.headers) };
   }
 
   read(_: number, done: (text: string) => void): void {

@@ -1,8 +1,10 @@
 import { type Caller, nameOf } from '../../../auth/caller.js';
+import { pageRoutes } from '../../../extensions/app-option/pages.js';
 import { CODES, ProtocolError } from '../../../protocol/errors.js';
 import { findRevision } from '../../../protocol/revisions.js';
 import { type AnyServer, coreOf } from '../../../server/catalogue/core.js';
-import { Service } from '../../../server/runtime/service.js';
+import type { Route } from '../../../server/extension.js';
+import { RunningService } from '../../../server/runtime/service.js';
 import { instanceOf } from '../../../store/store.js';
 import { stopOnCrash } from '../../process.js';
 import { type Recorder, recorderFor } from '../../wirelog/recorder.js';
@@ -20,14 +22,14 @@ import { Streams } from '../streams/streams.js';
 import { checkEndpointOptions, type EndpointOptions } from './options.js';
 import { deliver, receive } from './post.js';
 import { record } from './recorded.js';
-import { PAGES_PATH, servePage } from './routes.js';
+import { findRoute, serveRoute } from './routes.js';
 import { serveSession } from './session-requests.js';
 
 const METHODS = 'POST, GET, DELETE, OPTIONS';
 
 /** The Streamable HTTP transport of every revision, apart from any runtime's request and response types. */
 export class Endpoint {
-  readonly service: Service;
+  readonly service: RunningService;
   readonly sessions: Sessions;
   readonly streams: Streams;
   readonly unread: Unread;
@@ -39,13 +41,14 @@ export class Endpoint {
   readonly #uploads: Uploads;
   readonly #forgetCrash: () => void;
   readonly #gate: Gate;
+  readonly #pageRoutes: [string, Route][];
   readonly #path: string | undefined;
   readonly #health: string | false;
   readonly #recorder: Recorder | undefined;
 
   constructor(
     server: AnyServer,
-    readonly options: EndpointOptions,
+    options: EndpointOptions,
     where: string,
     /** What stops it after a crash, if that takes more than `close`. */
     stop = (): Promise<void> => this.close(),
@@ -54,10 +57,11 @@ export class Endpoint {
     checkEndpointOptions(options, core, where);
     const { auth, store, secret, rateLimit, jsonLogs, health = '/health' } = options;
     this.#gate = new Gate(options);
+    this.#pageRoutes = pageRoutes(options, typeof auth === 'object', where);
     this.#recorder = recorderFor(options.log, core.limits.logBytes);
     this.#path = options.path?.replace(/\/$/, '');
     this.#health = health;
-    this.service = new Service(core, false, { store, secret, jsonLogs });
+    this.service = new RunningService(core, false, { store, secret, jsonLogs });
     const { shared } = this.service;
     this.streams = new Streams(core.limits.resumeMs);
     this.unread = new Unread(core.limits.heldBytes / 2);
@@ -69,7 +73,7 @@ export class Endpoint {
     this.cluster = shared && new Cluster(shared, this.sessions, core.catalogue.changes);
     this.forwarding =
       shared &&
-      new Forwarding(shared, (exchange, body) =>
+      new Forwarding(shared, this.access, (exchange, body) =>
         exchange.method === 'GET' ? serveSession(exchange, this) : deliver(exchange, body, this),
       );
     this.#forgetCrash = stopOnCrash({ report: this.service.report, stop });
@@ -81,16 +85,16 @@ export class Endpoint {
     if (target === this.#health && (method === 'GET' || method === 'HEAD')) this.#tellHealth(exchange);
     else if (!this.#gate.admits(exchange)) return;
     else if (method === 'OPTIONS') preflight(exchange);
-    else if (this.options.pages && target.startsWith(PAGES_PATH)) this.#servePage(exchange);
     else if (target.startsWith(METADATA_PATH) && this.access?.servesMetadata(exchange)) return;
+    else if (target !== this.#path && this.#servesRoute(exchange)) return;
     else if (target !== this.#path && !this.#serves(target))
       reject(
         exchange,
         404,
         `There is nothing here.${this.#path === undefined ? '' : ` The MCP endpoint is ${this.#path || '/'}.`}`,
       );
-    else if (this.access) this.access.authenticate(exchange, () => this.#route(exchange));
-    else this.#route(exchange);
+    else if (this.access) this.access.authenticate(exchange, () => this.#serveMcp(exchange));
+    else this.#serveMcp(exchange);
   }
 
   /** Counts a caller's requests, unless they are refused. */
@@ -103,26 +107,25 @@ export class Endpoint {
 
   /** Takes no new requests, lets running calls finish for a while, then ends every stream. */
   close(graceMs?: number): Promise<void> {
-    this.#closing ??= this.service.drain(graceMs).then(() => {
+    this.#closing ??= this.service.close(graceMs, () => {
       this.#forgetCrash();
       this.sessions.close();
       this.streams.close();
       this.cluster?.close();
       this.#recorder?.close();
-      return this.service.shared?.close();
     });
     return this.#closing;
   }
 
-  #servePage(exchange: Exchange): void {
-    const { pages } = this.options;
-    const surroundings = {
-      service: this.service,
-      identify: typeof pages === 'object' ? pages.identify : undefined,
-      address: exchange.remoteAddress,
-      admit: (auth: Caller | undefined) => this.admit(auth, exchange, 1),
-    };
-    exchange.delegate((request) => servePage(request, surroundings));
+  /** Routes are at the root, where a framework has mounted the handler, and beside the endpoint. */
+  #servesRoute(exchange: Exchange): boolean {
+    const { routes } = this.service.core.catalogue.extensions;
+    if (routes.size + this.#pageRoutes.length === 0 || (this.#path !== undefined && this.#serves(exchange.target)))
+      return false;
+    const bases = ['', exchange.mountPath ?? '', this.#path?.replace(/\/[^/]*$/, '') ?? ''];
+    const match = findRoute(exchange.target, bases, [...this.#pageRoutes, ...routes]);
+    if (match) serveRoute(exchange, match, this);
+    return match !== undefined;
   }
 
   #tellHealth(exchange: Exchange): void {
@@ -130,7 +133,8 @@ export class Endpoint {
     // Plain calls work without the store, so its outage must not take every instance out of service.
     const store = shared && (shared.upSince === undefined ? 'down' : 'up');
     addHeaders(exchange, { 'cache-control': 'no-store' });
-    exchange.respond(this.#closing ? 503 : 200, JSON.stringify({ status: this.#closing ? 'closing' : 'ok', store }));
+    const status = this.#closing ? 'closing' : this.service.extensions.starting ? 'starting' : 'ok';
+    exchange.respond(status === 'ok' ? 200 : 503, JSON.stringify({ status, store }));
   }
 
   #serves(target: string): boolean {
@@ -140,7 +144,7 @@ export class Endpoint {
       : target.replace(/\/?(?:\?.*)?$/, '') === this.#path;
   }
 
-  #route(exchange: Exchange): void {
+  #serveMcp(exchange: Exchange): void {
     const { method } = exchange;
     if (this.#recorder && method !== 'DELETE') record(exchange, this.#recorder);
     if (method === 'POST') this.#post(exchange);

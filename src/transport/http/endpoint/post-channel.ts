@@ -2,10 +2,11 @@ import type { Caller } from '../../../auth/caller.js';
 import { CODES } from '../../../protocol/errors.js';
 import type { RequestId } from '../../../protocol/jsonrpc.js';
 import { LIMITS } from '../../../protocol/limits.js';
-import type { Channel } from '../../../server/runtime/call.js';
+import type { Channel } from '../../../server/contract/channel.js';
+import type { HttpRequest } from '../../../server/contract/context.js';
 import type { Connection } from '../../../server/runtime/connection.js';
 import { addHeaders, type Exchange } from '../exchange.js';
-import type { Access } from '../guards/access.js';
+import { type Access, requestOf } from '../guards/access.js';
 import type { Accepts } from '../guards/headers.js';
 import type { Unread } from '../guards/unread.js';
 import { mintSessionId } from '../sessions/session-id.js';
@@ -52,6 +53,10 @@ export class PostChannel implements Channel {
 
   get address(): string | undefined {
     return this.exchange.remoteAddress;
+  }
+
+  request(): HttpRequest {
+    return requestOf(this.exchange, this.endpoint.access);
   }
 
   throttle(seconds: number): void {

@@ -5,7 +5,7 @@ import { anonymousPeer, META, peerFromMeta, unsupportedRevision } from '../../..
 import { findRevision, HTTP_DEFAULT } from '../../../protocol/revisions.js';
 import { dispatch } from '../../../server/dispatch/dispatch.js';
 import { Connection } from '../../../server/runtime/connection.js';
-import { ownerOf } from '../cluster/cluster.js';
+import { instanceFor } from '../cluster/cluster.js';
 import { type Exchange, reject, rejectForNow } from '../exchange.js';
 import { type Accepts, checkMirroredHeaders, readAccept } from '../guards/headers.js';
 import type { Endpoint } from './endpoint.js';
@@ -49,7 +49,7 @@ export function receive(exchange: Exchange, accepts: Accepts, text: string, endp
     reject(exchange, 400, refusal, idOf(message));
     return;
   }
-  const owner = forwarding && ownerOf(message);
+  const owner = forwarding && instanceFor(message);
   if (owner && owner !== service.instance)
     void forwarding.forward(exchange, owner, text, request?.id, () => serve(exchange, accepts, post, endpoint));
   else serve(exchange, accepts, post, endpoint);

@@ -1,22 +1,16 @@
-import { checksum } from '../../../base/hash.js';
-import { connectionName, type Observer } from '../../wirelog/record.js';
+import { ExchangeObserver } from '../../wirelog/exchanges.js';
 import type { Recorder } from '../../wirelog/recorder.js';
 import type { Exchange } from '../exchange.js';
 
-/** Has an exchange record the bodies that pass through it. It never sees a header but the session's, and hashes that. */
+/** Has an exchange record the bodies that pass through it. */
 export function record(exchange: Exchange, recorder: Recorder): void {
   const { read, respond, stream } = exchange;
-  let observer: Observer | undefined;
-  let held: string | undefined;
-
-  const observe: Observer = (from, text, isJson) => {
-    if (!observer) {
-      const session = exchange.extraHeaders?.['mcp-session-id'] ?? exchange.header('mcp-session-id');
-      observer = recorder.observer(session ? checksum(session) : connectionName());
-      if (held !== undefined) observer('client', held);
-    }
-    observer(from, text, isJson);
-  };
+  const observer = new ExchangeObserver(
+    (name) => recorder.observer(name),
+    (name) => exchange.header(name),
+  );
+  const { observe } = observer;
+  const responded = (): void => observer.responded(exchange.extraHeaders?.['mcp-session-id']);
 
   exchange.read = (limit, done, hold) =>
     read.call(
@@ -24,8 +18,6 @@ export function record(exchange: Exchange, recorder: Recorder): void {
       limit,
       (text) => {
         if (text === undefined) observe('note', 'A message was over the size limit.', false);
-        // A handshake belongs to the session that its reply starts.
-        else if (exchange.header('mcp-method') === undefined && /"method"\s*:\s*"initialize"/.test(text)) held = text;
         else observe('client', text);
         done(text);
       },
@@ -33,11 +25,13 @@ export function record(exchange: Exchange, recorder: Recorder): void {
     );
 
   exchange.respond = (status, body) => {
+    responded();
     if (body !== undefined) observe('server', body, true);
     respond.call(exchange, status, body);
   };
 
   exchange.stream = (headers) => {
+    responded();
     const sink = stream.call(exchange, headers);
     const { write } = sink;
     sink.write = (events) => {

@@ -10,7 +10,7 @@ import { type Exchange, reject, rejectForNow } from '../exchange.js';
 import { readAccept } from '../guards/headers.js';
 import type { Session, Sessions } from '../sessions/sessions.js';
 import { EventStream } from '../streams/event-stream.js';
-import { requestOf, type Streams } from '../streams/streams.js';
+import { requestIdIn, type Streams } from '../streams/streams.js';
 
 interface Parts {
   readonly sessions: Sessions;
@@ -49,11 +49,11 @@ export function serveSession(exchange: Exchange, parts: Parts): void {
   } else if (!readAccept(exchange.header('accept')).stream)
     reject(exchange, 406, 'The Accept header must allow text/event-stream.');
   else if (resumes(exchange, session, parts.streams)) return;
-  else if (!cluster) listen(exchange, session, parts.streams);
+  else if (!cluster) openNews(exchange, session, parts.streams);
   else {
     const loading = Promise.all([cluster.load(session), cluster.tell(session, { what: 'listen' })]);
     loading.then(
-      ([exists]) => (exists ? listen(exchange, session, parts.streams) : reject(exchange, 404, ENDED)),
+      ([exists]) => (exists ? openNews(exchange, session, parts.streams) : reject(exchange, 404, ENDED)),
       unavailable,
     );
   }
@@ -65,12 +65,12 @@ function resumes(exchange: Exchange, session: Session, streams: Streams): boolea
   const [stream, after] = streams.find(session, lastEventId);
   if (stream?.canResume(after)) {
     stream.attach(exchange, after);
-    if (stream === session.listener) endAtExpiry(exchange, stream);
+    if (stream === session.news) endAtExpiry(exchange, stream);
     return true;
   }
   if (!lastEventId.startsWith('p')) return false;
   if (!stream?.isAttached) stream?.discard();
-  const requestId = requestOf(lastEventId);
+  const requestId = requestIdIn(lastEventId);
   if (requestId === undefined)
     reject(
       exchange,
@@ -87,14 +87,14 @@ function resumes(exchange: Exchange, session: Session, streams: Streams): boolea
   return true;
 }
 
-function listen(exchange: Exchange, session: Session, streams: Streams): void {
-  session.listener?.discard();
-  const listener = streams.open(exchange, session, 'g');
-  session.listener = listener;
-  session.connection.push = (json) => listener.send(json);
+function openNews(exchange: Exchange, session: Session, streams: Streams): void {
+  session.news?.discard();
+  const news = streams.open(exchange, session, 'g');
+  session.news = news;
+  session.connection.push = (json) => news.send(json);
   session.connection.followLists();
-  listener.attach(exchange);
-  endAtExpiry(exchange, listener);
+  news.attach(exchange);
+  endAtExpiry(exchange, news);
 }
 
 function endAtExpiry(exchange: Exchange, stream: EventStream): void {

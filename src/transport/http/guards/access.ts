@@ -2,10 +2,24 @@ import type { Auth } from '../../../auth/auth.js';
 import type { Caller } from '../../../auth/caller.js';
 import { isLater } from '../../../base/eventually.js';
 import { CODES, ProtocolError } from '../../../protocol/errors.js';
-import type { Service } from '../../../server/runtime/service.js';
+import type { HttpRequest } from '../../../server/contract/context.js';
+import type { RunningService } from '../../../server/runtime/service.js';
 import { addHeaders, type Exchange, reject, rejectForNow } from '../exchange.js';
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
+
+function isBearer(authorization: string | null | undefined): authorization is string {
+  return authorization?.slice(0, 7).toLowerCase() === 'bearer ';
+}
+
+/** Gives `ctx.request`. A handler that never has the caller's credential cannot log it or pass it on. */
+export function requestOf(exchange: Exchange, access: Access | undefined): HttpRequest {
+  const { url, headers: all } = exchange.describe();
+  const headers = new Headers([...all]);
+  if (access && isBearer(headers.get('authorization'))) headers.delete('authorization');
+  if (access?.auth.header) headers.delete(access.auth.header);
+  return { headers, url: new URL(url), address: exchange.remoteAddress };
+}
 
 /** The HTTP side of `auth`: where credentials are, and how a client is told to get them. */
 export class Access {
@@ -13,7 +27,7 @@ export class Access {
 
   constructor(
     readonly auth: Auth,
-    readonly service: Service,
+    readonly service: RunningService,
   ) {
     const resource = auth.oauth && new URL(auth.oauth.resource);
     this.#metadataUrl = resource && new URL(METADATA_PATH + resource.pathname.replace(/^\/$/, ''), resource);
@@ -23,10 +37,7 @@ export class Access {
   authenticate(exchange: Exchange, next: () => void): void {
     const { auth } = this;
     const authorization = exchange.header('authorization');
-    const token =
-      authorization?.slice(0, 7).toLowerCase() === 'bearer '
-        ? authorization.slice(7).trim()
-        : auth.header && exchange.header(auth.header);
+    const token = isBearer(authorization) ? authorization.slice(7).trim() : auth.header && exchange.header(auth.header);
     if (!token) {
       this.#refuse(exchange, undefined, 'This server needs a token: send "Authorization: Bearer <token>".');
       return;

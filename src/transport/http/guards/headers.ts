@@ -4,17 +4,8 @@ import { CODES, ProtocolError } from '../../../protocol/errors.js';
 import type { Request } from '../../../protocol/jsonrpc.js';
 import { META, missingMeta } from '../../../protocol/peer.js';
 import type { Core } from '../../../server/catalogue/core.js';
+import { METHODS } from '../../../server/methods/methods.js';
 import type { Exchange } from '../exchange.js';
-
-/** The parameter that `Mcp-Name` repeats, for each method that has one. */
-const NAMED_BY: Record<string, string> = {
-  'tools/call': 'name',
-  'prompts/get': 'name',
-  'resources/read': 'uri',
-  'tasks/get': 'taskId',
-  'tasks/update': 'taskId',
-  'tasks/cancel': 'taskId',
-};
 
 const ENCODED = /^=\?base64\?(.*)\?=$/;
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
@@ -59,7 +50,7 @@ export function checkMirroredHeaders(
   if (sentVersion !== version) return differs('MCP-Protocol-Version', sentVersion, version);
   const sentMethod = exchange.header('mcp-method');
   if (sentMethod !== method) return differs('Mcp-Method', sentMethod, method);
-  const field = own(NAMED_BY, method);
+  const field = (METHODS.get(method) ?? core.catalogue.extensions.methods.get(method)?.method)?.nameHeader;
   if (field === undefined) return undefined;
   const name = params[field];
   const wrongName = mismatch('Mcp-Name', exchange.header('mcp-name'), name);

@@ -1,8 +1,7 @@
 import { nameOf } from '../../../auth/caller.js';
 import { quietTimer } from '../../../base/eventually.js';
 import { checkCount, checkOptions } from '../../../base/options.js';
-import type { Call } from '../../../server/runtime/call.js';
-import type { Concurrency } from '../../../server/runtime/handlers.js';
+import type { Concurrency, Handler } from '../../../server/runtime/handlers.js';
 import type { SharedStorage } from '../../../store/store.js';
 
 /** What each caller may do. Without `auth`, a caller is an IP address. */
@@ -70,7 +69,7 @@ export class RateLimiter implements Concurrency {
     return undefined;
   }
 
-  admits({ auth, address }: Call): boolean {
+  admits({ auth, address }: Handler): boolean {
     const caller = nameOf(auth, address);
     let running = this.#usage.get(caller)?.running ?? 0;
     for (const { until, running: there } of this.#elsewhere.values())
@@ -84,7 +83,7 @@ export class RateLimiter implements Concurrency {
     return false;
   }
 
-  count({ auth, address }: Call): () => void {
+  count({ auth, address }: Handler): () => void {
     const caller = nameOf(auth, address);
     const usage = this.#usageOf(caller);
     usage.running++;

@@ -1,7 +1,7 @@
 import { surplus } from '../../../base/shares.js';
 import { LIMITS } from '../../../protocol/limits.js';
 import { Connection } from '../../../server/runtime/connection.js';
-import type { Service } from '../../../server/runtime/service.js';
+import type { RunningService } from '../../../server/runtime/service.js';
 import type { EventStream } from '../streams/event-stream.js';
 import { nonceOf, readSessionId } from './session-id.js';
 
@@ -12,7 +12,7 @@ export interface Session {
   readonly key: string;
   readonly connection: Connection;
   /** The GET stream, which carries the notifications that belong to no request. */
-  listener?: EventStream;
+  news?: EventStream;
 }
 
 /** How many sessions may come into memory before those with nothing to remember are dropped again. */
@@ -26,7 +26,7 @@ export class Sessions {
   #sweepAt = SWEEP_EVERY;
   onMade: ((session: Session) => void) | undefined;
 
-  constructor(readonly service: Service) {}
+  constructor(readonly service: RunningService) {}
 
   /** The session, unless the id is not ours or was deleted. */
   find(id: string, subject: string | undefined): Session | undefined {
@@ -59,18 +59,16 @@ export class Sessions {
     for (const session of this.#live.values()) this.#drop(session);
   }
 
-  #drop({ key, connection, listener }: Session): void {
+  #drop({ key, connection, news }: Session): void {
     this.#live.delete(key);
     connection.close();
-    listener?.discard();
+    news?.discard();
   }
 
   #sweep(): void {
-    const idle = [...this.#live.values()].filter(
-      ({ connection, listener }) => !connection.isBusy && !listener?.isAttached,
-    );
-    const remembering = ({ connection, listener }: Session): boolean =>
-      connection.hasSettings || Boolean(listener?.isResumable);
+    const idle = [...this.#live.values()].filter(({ connection, news }) => !connection.isBusy && !news?.isAttached);
+    const remembering = ({ connection, news }: Session): boolean =>
+      connection.hasSettings || Boolean(news?.isResumable);
     const kept = idle.filter(remembering);
     const overflow = surplus(kept, kept.length - LIMITS.sessions, ({ subject }) => subject);
     for (const session of [...idle.filter((one) => !remembering(one)), ...overflow]) this.#drop(session);

@@ -3,12 +3,18 @@ import { nameOf } from '../../../auth/caller.js';
 import { surplus } from '../../../base/shares.js';
 import { isId, parse, type RequestId } from '../../../protocol/jsonrpc.js';
 import { LIMITS } from '../../../protocol/limits.js';
+import type { Connection } from '../../../server/runtime/connection.js';
 import type { Exchange } from '../exchange.js';
-import type { Session } from '../sessions/sessions.js';
 import { EventStream } from './event-stream.js';
 
 /** A client that means to resume a stream has tried by now. */
 const RECONNECT_MS = 3000;
+
+/** As much of a session as its streams need. */
+interface Session {
+  readonly key: string;
+  readonly connection: Connection;
+}
 
 const callerOf = ({ resumption }: EventStream): string | undefined => resumption?.caller;
 
@@ -103,7 +109,7 @@ export class Streams {
 }
 
 /** The request that a stream was to answer. Its event ids say, so that it can be failed when the stream is lost. */
-export function requestOf(eventId: string): RequestId | undefined {
+export function requestIdIn(eventId: string): RequestId | undefined {
   const encoded = /~([\w-]+)\./.exec(eventId)?.[1];
   const id = encoded && encoded.length % 4 !== 1 ? parse(decode(encoded)) : undefined;
   return isId(id) ? id : undefined;

@@ -6,8 +6,17 @@ import type {
   ResourceLink,
 } from '@modelcontextprotocol/client';
 import { fromUint8Array, isValid } from 'js-base64';
-import { isObject } from '../../base/json.js';
+import { processWide, recogniseInAnyCopy } from '../../base/copies.js';
+import { isObject, type JsonObject } from '../../base/json.js';
 import { checkOptions } from '../../base/options.js';
+
+/** A tool's result as the newest revision defines it. */
+export type ToolResult = {
+  content: ContentBlock[];
+  structuredContent?: unknown;
+  isError?: boolean;
+  _meta?: JsonObject;
+};
 
 type Extras = Pick<ImageContent, 'annotations' | '_meta'>;
 
@@ -15,7 +24,7 @@ type Extras = Pick<ImageContent, 'annotations' | '_meta'>;
 export type Binary = Uint8Array | ArrayBuffer | string;
 
 /** The blocks that these helpers made. Data that merely looks like a block stays data. */
-const made = new WeakSet<object>();
+const made = processWide('blocks', () => new WeakSet<object>());
 
 function block<T extends ContentBlock>(content: T): T {
   made.add(content);
@@ -78,6 +87,8 @@ export interface ResultParts<Data> {
 export class CombinedResult<Data = unknown> {
   constructor(readonly parts: ResultParts<Data>) {}
 }
+
+recogniseInAnyCopy(CombinedResult, 'CombinedResult');
 
 /** A tool's answer made of several parts. */
 export function result<Data = undefined>(parts: ResultParts<Data>): CombinedResult<Data> {
