@@ -1,7 +1,7 @@
 // Bundles src/ into a few flat files in dist/, because each file that Node loads adds to a server's start-up.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -38,24 +38,6 @@ const constants = Object.keys(assets).map((name, at) => [
   JSON.stringify(browserBuilds[at].outputFiles[0].text.trim()),
 ]);
 
-/** What every server loads. esbuild splits by who imports what, so each other file is made to import all of it. */
-const CORE =
-  /^src\/(?:(?:base\/(?!version|lines)|protocol\/|schema\/|server\/|extensions\/(?:tasks|reruns|app-option)\/)|mcp-server|auth\/caller|store\/(?:store|memory)|transport\/wirelog\/record|transport\/serving)/;
-const coreFiles = readdirSync('src', { recursive: true })
-  .map((file) => `src/${file.replaceAll(sep, '/')}`)
-  .filter((file) => CORE.test(file) && file.endsWith('.ts'));
-const oneCoreChunk = {
-  name: 'one-core-chunk',
-  setup(builder) {
-    const imports = coreFiles.map((file) => `import ${JSON.stringify(resolve(file))};`).join('');
-    builder.onLoad({ filter: /\.ts$/ }, ({ path }) => {
-      const file = relative('.', path).replaceAll(sep, '/');
-      if (!file.startsWith('src/') || CORE.test(file) || file === 'src/base/version.ts') return undefined;
-      return { contents: `${readFileSync(path, 'utf8')}\n${imports}`, loader: 'ts' };
-    });
-  },
-};
-
 const shared = {
   bundle: true,
   splitting: true,
@@ -77,8 +59,7 @@ const builds = await Promise.all([
     ...shared,
     entryPoints,
     chunkNames: 'shared-[hash]',
-
-    plugins: [oneCoreChunk],
+    inject: ['src/start-up.ts'],
   }),
   // Apart from the library, so that what commands share does not split the library into more files.
   build({

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
-import type { BuildOptions, Plugin } from 'esbuild';
+import type { BuildOptions, Metafile, Plugin } from 'esbuild';
 import { VERSION } from '../base/version.js';
 import { bundle, locations } from './esbuild.js';
-import { mendLazyImports } from './lazy-imports.js';
 import { BUNDLE_START } from './load.js';
 import { entryFile, OUR_IMPORTS, packageFor } from './package.js';
 import { type Bake, resolveReferences } from './references.js';
@@ -61,11 +60,22 @@ serveExported(await file.default, ${JSON.stringify(basename(entry))});`;
     plugins,
   };
   const first = await bundle(options);
-  const mended = mendLazyImports(first.metafile);
-  if (!mended) return first.text;
-  return (
-    await bundle({ ...options, plugins: [mended.plugin, ...plugins], ignoreAnnotations: mended.ignoreAnnotations })
-  ).text;
+  return (mixesImports(first.metafile) ? await bundle({ ...options, ignoreAnnotations: true }) : first).text;
+}
+
+/**
+ * esbuild can leave out the start of a module that is imported both lazily and not, if its package says that it has no
+ * side effects, as zod does. Every server has one lazy import, of the formats, which is safe while it is the only way there.
+ */
+function mixesImports({ inputs }: Metafile): boolean {
+  const isFormats = (file: string): boolean => file.includes('@cfworker/json-schema/');
+  return Object.entries(inputs).some(
+    ([file, { imports }]) =>
+      !isFormats(file) &&
+      imports.some(
+        ({ kind, path }) => inputs[path]?.format === 'esm' && (kind !== 'import-statement') !== isFormats(path),
+      ),
+  );
 }
 
 function inlineEverything(root: string): Plugin {

@@ -1,3 +1,5 @@
+export type { SkillEntry } from '../extensions/skills/extension.js';
+export type { SkillsOptions } from '../extensions/skills/server.js';
 export { type CommandOptions, command } from './command.js';
 export { type FilesOptions, fromFiles } from './files.js';
 export { type FunctionsOptions, fromFunctions } from './functions/source.js';
@@ -5,3 +7,4 @@ export { fromOpenApi, type OpenApiOptions, type OpenApiServer } from './openapi/
 export { fromServer, type RelayServer } from './relay/source.js';
 export { withSearch } from './search.js';
 export type { Selection } from './selection.js';
+export { fromSkills } from './skills.js';

@@ -1,9 +1,8 @@
+import { APPS_EXTENSION } from '../../protocol/extensions.js';
 import { findRevision } from '../../protocol/revisions.js';
 import type { Call } from '../../server/contract/call.js';
 import type { Item, Tool, ToolChanges } from '../../server/contract/items.js';
 import type { Companions, Extension } from '../../server/extension.js';
-
-export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
 
 /** What a tool's `app` takes. The work is the app's own, so a server that has none loads no code for pages. */
 export interface ToolApp {

@@ -1,7 +1,7 @@
 import type { Client } from '@modelcontextprotocol/client';
 import { quietTimer } from '../../base/eventually.js';
-import { APPS_EXTENSION } from '../../extensions/app-option/extension.js';
 import { McpServer } from '../../mcp-server.js';
+import { APPS_EXTENSION } from '../../protocol/extensions.js';
 import { coreOf } from '../../server/catalogue/core.js';
 import type { Lists } from '../../transport/client/lists.js';
 import { describeTarget, type Target } from '../../transport/client/target.js';

@@ -14,6 +14,7 @@ export interface Finding {
 }
 
 const EVERY = 'Every host';
+const WITH_SKILLS = 'Every host that loads skills';
 const MOST_TOOLS = 128;
 const MOST_TOKENS = 20_000;
 const CHARACTERS_PER_TOKEN = 4;
@@ -28,6 +29,8 @@ export function findings(seen: Survey): Finding[] {
   const all = [
     ...aboutProcess(seen),
     ...aboutList(seen),
+    ...(seen.skills?.faults ?? []).map(({ problem, fix }) => error('skill', WITH_SKILLS, problem, fix)),
+    ...(seen.skills?.doubts ?? []).map(({ problem, fix }) => warning('skill', WITH_SKILLS, problem, fix)),
     ...seen.tools.flatMap((tool) => [...aboutTool(tool, seen.name)]),
     ...[...seen.pages].flatMap(([uri, page]) => [...aboutPage(uri, page, seen)]),
   ];

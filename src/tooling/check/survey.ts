@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { SKILLS_EXTENSION_ID } from '@modelcontextprotocol/client/ext/skills';
 import { messageOf } from '../../base/errors.js';
 import { isObject, type JsonObject } from '../../base/json.js';
 import { VERSION } from '../../base/version.js';
@@ -9,6 +10,7 @@ import { APPS_CAPABILITY } from '../../transport/client/lists.js';
 import { ProgramTransport } from '../../transport/client/program.js';
 import { describeTarget, rootCause, type Target, transportFor } from '../../transport/client/target.js';
 import { Requester } from '../client/requester.js';
+import { type SkillsSurvey, surveySkills } from './skills.js';
 
 /** What a server was seen to do. No tool is called to find out. */
 export interface Survey {
@@ -25,6 +27,8 @@ export interface Survey {
   tools: JsonObject[];
   /** For each `ui://` resource that a tool names, its contents or why they could not be read. */
   pages: Map<string, JsonObject | string>;
+  /** Set if it declares the Skills extension. */
+  skills?: SkillsSurvey;
 }
 
 const REPLY_MS = 30_000;
@@ -51,6 +55,10 @@ export function pageOf(tool: JsonObject): string | undefined {
 export async function survey(target: Target): Promise<Survey> {
   const seen: Survey = { name: '', stray: [], tools: [], pages: new Map() };
   const stderr: string[] = [];
+  let hasSkills = false;
+  const declares = (result: unknown): void => {
+    hasSkills ||= SKILLS_EXTENSION_ID in objectAt(result, 'capabilities', 'extensions');
+  };
 
   async function session<T>(work: (line: Requester) => Promise<T>): Promise<T> {
     const transport = transportFor(target, (from, text) => {
@@ -70,6 +78,7 @@ export async function survey(target: Target): Promise<Survey> {
     const { result, error } = await line.request({ method: 'initialize', params: HANDSHAKE }, REPLY_MS);
     if (!('url' in target)) seen.startMs = performance.now() - started;
     if (error) return error;
+    declares(result);
     line.transport.setProtocolVersion?.(String(objectAt(result).protocolVersion));
     await line.tell({ method: 'notifications/initialized' });
     return inspect(line, {}, objectAt(result, 'serverInfo'), objectAt(result, 'capabilities'), seen);
@@ -79,6 +88,7 @@ export async function survey(target: Target): Promise<Survey> {
       { method: 'server/discover', params: STATELESS },
       (seen.startMs ?? 0) + DISCOVER_MS,
     );
+    declares(result);
     // An HTTP error is an answer too.
     if (typeof error === 'string' && (!('url' in target) || error.startsWith('No reply'))) seen.discoverProblem = error;
     if (!refusal) return;
@@ -92,6 +102,7 @@ export async function survey(target: Target): Promise<Survey> {
       );
     await inspect(line, STATELESS, objectAt(result, '_meta', META.server), objectAt(result, 'capabilities'), seen);
   });
+  if (hasSkills) seen.skills = await surveySkills(target);
   return seen;
 }
 

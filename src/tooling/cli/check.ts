@@ -16,9 +16,10 @@ export async function check(
   const errors = found.filter(({ level }) => level === 'error').length;
   const { count, tokens } = modelsList(seen);
   const startMs = seen.startMs && Math.round(seen.startMs);
+  const skills = seen.skills?.count;
   if (errors > 0 || (options.strict && found.length > 0)) process.exitCode = 1;
   if (options.json) {
-    print(JSON.stringify({ server: seen.name, tools: count, tokens, startMs, findings: found }, null, 2));
+    print(JSON.stringify({ server: seen.name, tools: count, tokens, skills, startMs, findings: found }, null, 2));
     return;
   }
   const alike = new Map<string, number>();
@@ -32,6 +33,6 @@ export async function check(
     else if (times === MOST_ALIKE + 1) print('There are more like that. --json lists them all.\n');
   }
   const counted = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
-  const size = `${counted(count, 'tool')}, about ${tokens} tokens${startMs ? `, starts in ${startMs} ms` : ''}`;
+  const size = `${counted(count, 'tool')}, about ${tokens} tokens${skills === undefined ? '' : `, ${counted(skills, 'skill')}`}${startMs ? `, starts in ${startMs} ms` : ''}`;
   print(`${printable(seen.name)}: ${size}. ${counted(errors, 'error')}, ${counted(found.length - errors, 'warning')}.`);
 }

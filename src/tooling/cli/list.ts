@@ -1,3 +1,4 @@
+import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
 import { isObject } from '../../base/json.js';
 import { branchesOf, choicesOf, type JsonSchema, type SubSchema, typesOf } from '../../schema/json-schema.js';
 import { readLists } from '../../transport/client/lists.js';
@@ -18,8 +19,12 @@ export async function list(
       instructions: client.getInstructions(),
     };
     const lists = await readLists(client);
+    const reader = new SkillsClient(client, { skipInvalid: true });
+    const { skills, invalid = [] } = reader.supported ? await reader.list() : { skills: undefined };
+    for (const { uri = 'an entry', reason } of invalid)
+      console.error(printable(`tsugite: the skill ${uri} is left out, as hosts refuse it: ${reason}`));
     if (options.json) {
-      print(JSON.stringify({ ...about, ...lists }, null, 2));
+      print(JSON.stringify({ ...about, ...lists, skills }, null, 2));
       return;
     }
     print(
@@ -27,7 +32,18 @@ export async function list(
     );
     if (about.instructions) print(printable(about.instructions));
     section('Tools', lists.tools, (tool) => `${tool.name}(${parameters(tool.inputSchema as JsonSchema)})`);
-    section('Resources', lists.resources, (resource) => resource.uri);
+    section(
+      'Skills',
+      (skills ?? []).map((skill) => ({ ...skill, description: skill.frontmatter.description })),
+      ({ uri, resources }) =>
+        `${uri} (${resources === 'dynamic' ? resources : `${resources.length} file${resources.length === 1 ? '' : 's'}`})`,
+    );
+    const shown = new Set(skills?.map(({ uri }) => uri));
+    section(
+      'Resources',
+      lists.resources.filter(({ uri }) => !shown.has(uri)),
+      (resource) => resource.uri,
+    );
     section('Resource templates', lists.resourceTemplates, (template) => template.uriTemplate);
     section(
       'Prompts',

@@ -20,6 +20,8 @@ import { textOf } from '../../server/results/tool-results.js';
 import { pinRevision } from '../../transport/client/revision.js';
 import { serveTransport, type TransportClient, type TransportServer } from '../../transport/custom.js';
 
+export { type StoreTest, type StoreTestOptions, storeTests } from './store-tests.js';
+
 export interface ConnectOptions {
   /** Default: the newest. */
   protocol?: RevisionName;

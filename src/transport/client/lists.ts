@@ -1,6 +1,6 @@
 import type { Client, Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/client';
-import { APPS_EXTENSION } from '../../extensions/app-option/extension.js';
 import { CODES } from '../../protocol/errors.js';
+import { APPS_EXTENSION } from '../../protocol/extensions.js';
 
 /** What a host that shows apps declares. Without it, a server may leave out the tools that only its apps call. */
 export const APPS_CAPABILITY = {
