@@ -26,8 +26,8 @@ function template({ method, params }, revision) {
 
 /** Every reply must hold the expected texts, and be no error. */
 function check(reply, { expected }) {
-  if (!expected.every((text) => reply.includes(text)) || reply.includes('"isError":true'))
-    throw new Error(`Wrong reply: ${reply.slice(0, 300)}`);
+  if (!expected.every((text) => reply.includes(text)) || reply.includes('isError":true'))
+    throw new Error(`Wrong reply: ${String(reply).slice(0, 300)}`);
 }
 
 export const BARE_ENV = { PATH: process.env.PATH, HOME: process.env.HOME };
@@ -144,13 +144,13 @@ export async function httpClient(command, revision, moreHeaders = () => '') {
     const start = performance.now();
     let done = 0;
     const loop = async () => {
-      const socket = connect({ host: url.hostname, port: url.port, noDelay: true });
-      onResponses(socket, (reply) => {
+      const onread = responses((reply) => {
         check(reply, request);
         done++;
         if (performance.now() - start < ms) socket.write(next());
         else socket.destroy();
       });
+      const socket = connect({ host: url.hostname, port: url.port, noDelay: true, onread });
       socket.write(next());
       await once(socket, 'close');
     };
@@ -161,22 +161,29 @@ export async function httpClient(command, revision, moreHeaders = () => '') {
   return { drive, stop, pid: child.pid, url, headers };
 }
 
-/** Finds the end of each response, by its length or by its last chunk. */
-function onResponses(socket, onResponse) {
-  let parts = [];
+const CHUNKS_END = Buffer.from('0\r\n\r\n');
+
+/** Reads a socket's responses into one buffer, and finds the end of each by its length or by its last chunk. */
+function responses(onResponse) {
+  let buffer = Buffer.allocUnsafe(64 * 1024);
   let size = 0;
   let total;
-  socket.on('data', (chunk) => {
-    if (parts.length === 0) {
-      const bodyAt = chunk.indexOf('\r\n\r\n') + 4;
-      const length = /content-length: (\d+)/i.exec(chunk.latin1Slice(0, bodyAt))?.[1];
-      total = length && bodyAt + Number(length);
-    }
-    parts.push(chunk);
-    size += chunk.length;
-    if (total ? size < total : !chunk.latin1Slice(Math.max(0, chunk.length - 5)).endsWith('0\r\n\r\n')) return;
-    const reply = (parts.length === 1 ? chunk : Buffer.concat(parts)).latin1Slice();
-    [parts, size] = [[], 0];
-    onResponse(reply);
-  });
+  return {
+    buffer() {
+      if (buffer.length - size < 16 * 1024) buffer = Buffer.concat([buffer], 4 * buffer.length);
+      return size === 0 ? buffer : buffer.subarray(size);
+    },
+    callback(count) {
+      if (size === 0) {
+        const bodyAt = buffer.indexOf('\r\n\r\n') + 4;
+        const length = /content-length: (\d+)/i.exec(buffer.latin1Slice(0, bodyAt))?.[1];
+        total = length && bodyAt + Number(length);
+      }
+      size += count;
+      if (total ? size < total : CHUNKS_END.compare(buffer, size - CHUNKS_END.length, size) !== 0) return;
+      const reply = size < 16 * 1024 ? buffer.latin1Slice(0, size) : buffer.subarray(0, size);
+      size = 0;
+      onResponse(reply);
+    },
+  };
 }

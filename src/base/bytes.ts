@@ -1,5 +1,11 @@
 export const MiB = 1024 * 1024;
 
+/** From this length on, a text is sent as bytes. While a client is not reading, those wait outside the heap. */
+export const LONG_TEXT = 65_536;
+
+/** A text in UTF-8, in pieces of which some may be encoded already. */
+export type Pieces = readonly (string | Uint8Array)[];
+
 /** A size as people read it: `10 MiB`, `12.5 KiB`, `80 bytes`. */
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} bytes`;

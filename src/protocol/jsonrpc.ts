@@ -79,9 +79,9 @@ export function tooLarge(limit: number): ProtocolError {
   return invalidRequest(`The message is larger than the limit of ${formatBytes(limit)} (limits.messageBytes).`);
 }
 
-/** `result` is already JSON text. */
-export function encodeResult(id: RequestId, result: string): string {
-  return `{"jsonrpc":"2.0","id":${typeof id === 'number' ? id : JSON.stringify(id)},"result":${result}}`;
+/** The text of a reply, up to its result. */
+export function startOfResult(id: RequestId): string {
+  return `{"jsonrpc":"2.0","id":${typeof id === 'number' ? id : JSON.stringify(id)},"result":`;
 }
 
 export function encodeError(

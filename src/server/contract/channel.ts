@@ -1,4 +1,5 @@
 import type { Caller } from '../../auth/caller.js';
+import type { Pieces } from '../../base/bytes.js';
 import type { JsonObject } from '../../base/json.js';
 import type { HttpRequest } from './context.js';
 
@@ -18,8 +19,11 @@ export interface Channel {
   throttle?(seconds: number): void;
   /** Sends a message ahead of the reply. One that is `expendable` may be dropped for a client that is not reading. */
   send(json: string, expendable?: boolean): void;
-  /** Ends the exchange, with `code` if the reply is an error. A notification or a cancelled request has no reply. */
-  reply(json?: string, code?: number): void;
+  /**
+   * Ends the exchange, with `code` if the reply is an error. A notification or a cancelled request has no reply.
+   * `pieces` is the same reply, for a transport that would otherwise have to encode it.
+   */
+  reply(json?: string, code?: number, pieces?: Pieces): void;
   /** Says that the reply will come later, and how to cancel the work. */
   wait?(cancel: () => void): void;
 }

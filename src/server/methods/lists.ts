@@ -1,3 +1,4 @@
+import { LONG_TEXT } from '../../base/bytes.js';
 import type { Eventually } from '../../base/eventually.js';
 import { copyJson, type JsonObject } from '../../base/json.js';
 import type { CacheHints } from '../../protocol/cache-hints.js';
@@ -48,10 +49,15 @@ export function list(kind: ItemKind, call: ServedCall): Eventually<object> {
   });
   const after = readCursor(kind, call.params.cursor);
   const pageOf = (all: readonly Row[]): Encoded => page(kind, all, after, call, hints);
-  if (listers.length === 0) return prepared(after > 0 ? pageOf(rows) : shelf.derive(view, () => pageOf(rows)));
+  if (listers.length === 0)
+    return prepared(after > 0 ? pageOf(rows) : shelf.derive(view, () => withBytes(pageOf(rows))));
   return Promise.all(listers.filter((entry) => call.sees(entry)).map((entry) => listedBy(entry, call))).then((found) =>
     prepared(pageOf([...rows, ...found.flat().map((listing, at) => toRow(listing, shelf.end + 1 + at))])),
   );
+}
+
+function withBytes(encoded: Encoded): Encoded {
+  return encoded.json.length < LONG_TEXT ? encoded : { ...encoded, bytes: new TextEncoder().encode(encoded.json) };
 }
 
 /** Its scopes, and its own condition. */

@@ -7,6 +7,8 @@ export interface Encoded {
   /** The revision that `json` is right for. */
   readonly revision: Revision;
   readonly fields: readonly string[];
+  /** `json` in UTF-8, for a long result that is sent again and again. */
+  readonly bytes?: Uint8Array;
   /** Gives the result, for one reader to change. */
   open(): JsonObject;
 }

@@ -18,7 +18,7 @@ import { errorResult } from '../results/tool-results.js';
 import { Connection } from './connection.js';
 import { Lifetime } from './lifetime.js';
 import type { Judgement, Procedure } from './procedure.js';
-import { disclose, encodeReply, withhold } from './replies.js';
+import { disclose, encodeReply, type Reply, withhold } from './replies.js';
 import type { Outcome } from './request-log.js';
 import type { RunningService } from './service.js';
 import { fingerprintOf, type Round } from './waiting.js';
@@ -184,10 +184,10 @@ export abstract class ServedCall extends Lifetime implements EntryCall {
   }
 
   /** Answers the current round. The call itself may go on. */
-  answer(outcome: Outcome, json?: string, code?: number): void {
+  answer(outcome: Outcome, reply?: Reply, code?: number): void {
     const { round } = this;
     if (!round) return;
-    if (json !== undefined) this.progress?.flush();
+    if (reply) this.progress?.flush();
     this.round = undefined;
     const { connection, channel, startedAt } = round;
     if (this.#waiting) connection.untrack(round.id, this);
@@ -200,7 +200,7 @@ export abstract class ServedCall extends Lifetime implements EntryCall {
       code,
       startedAt,
     });
-    channel.reply(json, code);
+    channel.reply(reply?.json, code, reply?.pieces);
   }
 
   requireInput(inputRequests: InputRequests, requestState: string): void {
@@ -229,15 +229,15 @@ export abstract class ServedCall extends Lifetime implements EntryCall {
 
   finish(result: object): void {
     if (this.questions?.end(() => this.finish(result)) === 'held' || !this.round) return;
-    let json: string;
+    let reply: Reply;
     try {
-      json = encodeReply(this.round.id, result, this);
+      reply = encodeReply(this.round.id, result, this);
     } catch (error) {
       this.fail(error);
       return;
     }
     const failed = this.carriesFailure || (this.procedure.failsAsResult && (result as JsonObject).isError);
-    this.answer(failed ? 'tool_error' : 'ok', json);
+    this.answer(failed ? 'tool_error' : 'ok', reply);
   }
 
   fail(error: unknown): void {
@@ -256,7 +256,7 @@ export abstract class ServedCall extends Lifetime implements EntryCall {
     }
     const sent =
       shown instanceof ProtocolError ? new ProtocolError(shown.code, message, shown.data) : invalidParams(message);
-    this.answer('error', encodeError(id, sent, undefined, this.withhold), sent.code);
+    this.answer('error', { json: encodeError(id, sent, undefined, this.withhold) }, sent.code);
   }
 
   override abort(reason: Error): void {

@@ -1,10 +1,16 @@
-import { byteLength, formatBytes } from '../../base/bytes.js';
+import { byteLength, formatBytes, type Pieces } from '../../base/bytes.js';
 import { messageOf } from '../../base/errors.js';
 import type { JsonObject } from '../../base/json.js';
 import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
-import { encodeResult, type RequestId } from '../../protocol/jsonrpc.js';
+import { type RequestId, startOfResult } from '../../protocol/jsonrpc.js';
 import { encodedIn } from '../results/prepared.js';
 import type { ServedCall } from './call.js';
+
+/** A reply, and for a long one that is kept in UTF-8 its pieces. */
+export interface Reply {
+  readonly json: string;
+  readonly pieces?: Pieces | undefined;
+}
 
 /** The reply that carries a result, as the caller's revision defines it. It throws if that is past the limit. */
 export function encodeReply(
@@ -12,31 +18,32 @@ export function encodeReply(
   result: object,
   call: ServedCall,
   limit = call.core.limits.resultBytes,
-): string {
-  const json = encodeResult(id, resultJson(result as JsonObject, call));
+): Reply {
+  const reply = replyOf(id, result as JsonObject, call);
   // Counting bytes is left out where the length already settles it.
-  const bytes = json.length * 3 > limit ? byteLength(json) : 0;
-  if (bytes <= limit) return json;
+  const bytes = reply.json.length * 3 > limit ? byteLength(reply.json) : 0;
+  if (bytes <= limit) return reply;
   throw new ToolError(
     `The result is ${formatBytes(bytes)}, which is over the limit of ${formatBytes(limit)}. Ask for less at a time.`,
   );
 }
 
-function resultJson(given: JsonObject, { core, procedure, peer: { revision } }: ServedCall): string {
-  let json = encodedIn(given, revision)?.json;
+function replyOf(id: RequestId, given: JsonObject, { core, procedure, revision }: ServedCall): Reply {
+  const encoded = encodedIn(given, revision);
+  const start = startOfResult(id);
+  let json = encoded?.json;
   if (json === undefined) {
     const isOfOtherType = revision.stateless && given.resultType !== undefined && given.resultType !== 'complete';
     const result = (isOfOtherType ? given : (procedure.downgrade?.(given as never, revision) ?? given)) as JsonObject;
-    if (revision.stateless && ('resultType' in result || result._meta))
-      return JSON.stringify({
-        resultType: 'complete',
-        ...result,
-        _meta: { ...core.signature, ...(result._meta as object) },
-      });
+    if (revision.stateless && ('resultType' in result || result._meta)) {
+      const _meta = { ...core.signature, ...(result._meta as object) };
+      return { json: `${start}${JSON.stringify({ resultType: 'complete', ...result, _meta })}}` };
+    }
     json = JSON.stringify(result);
   }
-  if (!revision.stateless) return json;
-  return `{"resultType":"complete","_meta":${core.signatureJson}${json === '{}' ? '' : ','}${json.slice(1)}`;
+  if (!revision.stateless) return { json: `${start}${json}}`, pieces: encoded?.bytes && [start, encoded.bytes, '}'] };
+  const head = `${start}{"resultType":"complete","_meta":${core.signatureJson}${json === '{}' ? '' : ','}`;
+  return { json: `${head}${json.slice(1)}}`, pieces: encoded?.bytes && [head, encoded.bytes.subarray(1), '}'] };
 }
 
 /** The error to show the caller. One that was not written for a remote caller is replaced by a reference. */

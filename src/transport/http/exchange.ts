@@ -1,10 +1,8 @@
 import type { Caller } from '../../auth/caller.js';
+import type { Pieces } from '../../base/bytes.js';
 import { invalidRequest, type ProtocolError } from '../../protocol/errors.js';
 import { encodeError, type RequestId } from '../../protocol/jsonrpc.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../protocol/revisions.js';
-
-/** From this length on, a text is sent as bytes. While a client is not reading, those wait outside the heap. */
-export const LONG_TEXT = 65_536;
 
 export type Headers = Record<string, string>;
 
@@ -37,8 +35,8 @@ export interface Exchange {
   describe(): { url: string; headers: Iterable<[string, string]> };
   /** Gives the body as text, or `undefined` as soon as it is past `limit` bytes, or `hold` refuses a part that has to wait. */
   read(limit: number, done: (text: string | undefined) => void, hold: (bytes: number) => boolean): void;
-  /** A body is JSON, unless `extraHeaders` says otherwise. */
-  respond(status: number, body?: string): void;
+  /** A body is JSON, unless `extraHeaders` says otherwise. `pieces` is the same body, if that is quicker to send. */
+  respond(status: number, body?: string, pieces?: Pieces): void;
   stream(headers: Headers): Sink;
   /** Hands the whole exchange to a web-standard handler. */
   delegate(handler: (request: Request) => Promise<Response>): void;

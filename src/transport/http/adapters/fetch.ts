@@ -1,8 +1,9 @@
 import { readUpTo } from '../../../base/body.js';
+import { LONG_TEXT } from '../../../base/bytes.js';
 import type { AnyServer } from '../../../server/catalogue/core.js';
 import { Endpoint } from '../endpoint/endpoint.js';
 import type { EndpointOptions } from '../endpoint/options.js';
-import { type Exchange, type Headers, LONG_TEXT, type Sink } from '../exchange.js';
+import type { Exchange, Headers, Sink } from '../exchange.js';
 
 export type { EndpointOptions } from '../endpoint/options.js';
 export type { RateLimit } from '../guards/rate-limit.js';

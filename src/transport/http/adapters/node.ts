@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { LONG_TEXT, type Pieces } from '../../../base/bytes.js';
 import type { AnyServer } from '../../../server/catalogue/core.js';
 import { Endpoint } from '../endpoint/endpoint.js';
 import type { EndpointOptions } from '../endpoint/options.js';
-import { type Exchange, type Headers, LONG_TEXT, reject, type Sink } from '../exchange.js';
+import { type Exchange, type Headers, reject, type Sink } from '../exchange.js';
 
 /** Handles a request of node:http, Express or Fastify. `body` is for a framework that has read it already. */
 export interface NodeHandler {
@@ -93,13 +94,25 @@ class NodeExchange implements Exchange {
     else if (!(declared > 0)) request.on('end', () => chunks && finish(chunks));
   }
 
-  respond(status: number, text?: string): void {
+  respond(status: number, text?: string, pieces?: Pieces): void {
+    const { response, extraHeaders } = this;
     // A framework's own timeout may have answered already.
-    if (this.response.headersSent) return;
-    const body = text && toSend(text);
-    const headers =
-      body === undefined ? {} : { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
-    this.response.writeHead(status, this.extraHeaders ? { ...headers, ...this.extraHeaders } : headers).end(body);
+    if (response.headersSent) return;
+    if (text === undefined) {
+      response.writeHead(status, extraHeaders).end();
+      return;
+    }
+    const body = pieces ?? [toSend(text)];
+    let bytes = 0;
+    for (const piece of body) bytes += Buffer.byteLength(piece);
+    const headers = { 'content-type': 'application/json', 'content-length': bytes };
+    response.writeHead(status, extraHeaders ? { ...headers, ...extraHeaders } : headers);
+    if (!pieces) response.end(body[0]);
+    else {
+      response.cork();
+      for (const piece of pieces) response.write(piece);
+      response.end();
+    }
   }
 
   stream(headers: Headers): Sink {

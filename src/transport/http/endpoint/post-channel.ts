@@ -1,4 +1,5 @@
 import type { Caller } from '../../../auth/caller.js';
+import type { Pieces } from '../../../base/bytes.js';
 import { CODES } from '../../../protocol/errors.js';
 import type { RequestId } from '../../../protocol/jsonrpc.js';
 import { LIMITS } from '../../../protocol/limits.js';
@@ -71,7 +72,7 @@ export class PostChannel implements Channel {
     if (this.streams && !this.#done) this.#open().send(json, expendable);
   }
 
-  reply(json?: string, code?: number): void {
+  reply(json?: string, code?: number, pieces?: Pieces): void {
     this.#done = true;
     // A stream is kept for resumption, and must not keep the call with it.
     this.#cancel = undefined;
@@ -89,7 +90,7 @@ export class PostChannel implements Channel {
     }
     if (!this.#stream && json !== undefined && (this.accepts.json || status !== 200)) {
       if (code === undefined) this.#offerSession();
-      this.exchange.respond(status, json);
+      this.exchange.respond(status, json, pieces);
     } else if (!this.#stream && json === undefined && (this.#slow === undefined || !this.streams)) {
       this.exchange.respond(202);
     } else {

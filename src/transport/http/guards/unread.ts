@@ -1,5 +1,6 @@
 import { type Caller, ownerOf } from '../../../auth/caller.js';
-import { type Exchange, LONG_TEXT } from '../exchange.js';
+import { LONG_TEXT } from '../../../base/bytes.js';
+import type { Exchange } from '../exchange.js';
 
 /** The long replies that each caller has not taken yet. A caller who has too many is sent no more. */
 export class Unread {
