@@ -5,6 +5,7 @@ import { folderWith, ROOT, run, tsugite } from './support/processes.js';
 
 const PAGES = [
   'README.md',
+  'CONTRIBUTING.md',
   ...readdirSync(join(ROOT, 'docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
@@ -46,7 +47,8 @@ test("the README's first sample runs as it says", async () => {
 });
 
 test.each(PAGES)('the links in %s lead somewhere', (page) => {
-  const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
+  const prose = read(page).replace(/^```.*?^```/gms, '');
+  const broken = [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
     const target = file ? join(dirname(page), file) : page;
     if (!existsSync(join(ROOT, target))) return true;
     const anchors = [...read(target).matchAll(/^#+ (.*)/gm)].map(([, title]) =>

@@ -5,7 +5,7 @@ import { CODES, invalidRequest, ProtocolError } from '../protocol/errors.js';
 import { classify, parseLimited, tooLarge } from '../protocol/jsonrpc.js';
 import { anonymousPeer } from '../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../protocol/revisions.js';
-import { type AnyServer, coreOf } from '../server/catalogue/core.js';
+import { type AnyServer, type Core, coreOf } from '../server/catalogue/core.js';
 import type { Channel } from '../server/contract/channel.js';
 import type { HttpRequest } from '../server/contract/context.js';
 import { dispatch, refuse } from '../server/dispatch/dispatch.js';
@@ -17,6 +17,7 @@ import {
   type ServiceOptions,
 } from '../server/runtime/service.js';
 import { stopOnCrash } from './process.js';
+import { markServing } from './serving.js';
 
 export interface TransportOptions extends ServiceOptions {
   /** Every client is the user who started the process, who has every scope and sees every error. Default: `false`. */
@@ -53,6 +54,12 @@ export async function serveTransport(server: AnyServer, options: TransportOption
   const core = coreOf(server, 'serveTransport()');
   checkOptions(options, ['local', ...SERVICE_OPTIONS], 'serveTransport()');
   checkServiceOptions(options, 'serveTransport()');
+  markServing('custom', server);
+  return openTransport(core, options);
+}
+
+/** @internal The same for a client in this process, which does not count as serving. */
+export async function openTransport(core: Core, options: TransportOptions): Promise<TransportServer> {
   const service = new RunningService(core, options.local === true, options);
   const links = new Set<Link>();
   const close = (graceMs?: number): Promise<void> =>

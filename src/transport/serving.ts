@@ -1,7 +1,7 @@
 import { processWide } from '../base/copies.js';
 import type { AnyServer } from '../server/catalogue/core.js';
 
-export type Transport = 'stdio' | 'http';
+export type Transport = 'stdio' | 'http' | 'custom';
 
 /** The transports that this process has started serving on, each with its first server. */
 export function serving(): Map<Transport, AnyServer> {

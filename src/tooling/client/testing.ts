@@ -18,7 +18,7 @@ import type { JsonSchema } from '../../schema/json-schema.js';
 import { type AnyServer, coreOf } from '../../server/catalogue/core.js';
 import { textOf } from '../../server/results/tool-results.js';
 import { pinRevision } from '../../transport/client/revision.js';
-import { serveTransport, type TransportClient, type TransportServer } from '../../transport/custom.js';
+import { openTransport, type TransportClient, type TransportServer } from '../../transport/custom.js';
 
 export { type StoreTest, type StoreTestOptions, storeTests } from './store-tests.js';
 
@@ -58,7 +58,7 @@ export class TestClient extends Client {
 
 /** Connects a client to a server in memory. Every message is written and read as JSON, as on stdio. */
 export async function connect(server: AnyServer, options: ConnectOptions = {}): Promise<TestClient> {
-  coreOf(server, 'connect()');
+  const core = coreOf(server, 'connect()');
   checkOptions(options, ['protocol', 'answer', 'sample', 'roots', 'capabilities', 'auth', 'headers'], 'connect()');
   const { protocol = REVISION_NAMES[0], answer, sample, roots } = options;
   const capabilities = {
@@ -96,7 +96,7 @@ export async function connect(server: AnyServer, options: ConnectOptions = {}): 
     url: new URL('http://localhost/mcp'),
     address: '127.0.0.1',
   };
-  await client.connect(memoryTransport(await serveTransport(server, { local: true }), { auth, request }));
+  await client.connect(memoryTransport(await openTransport(core, { local: true }), { auth, request }));
   return client;
 }
 
