@@ -1,3 +1,4 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { checkOptions, closest } from '../base/options.js';
 import { normalizeUri } from '../protocol/uri-template.js';
 import type { Schema } from '../schema/schema.js';
@@ -13,6 +14,7 @@ import { MEMBERS } from './context/context.js';
 import type { Middleware } from './contract/context.js';
 import type { MethodName } from './contract/methods.js';
 import type {
+  NoObject,
   ObjectInput,
   PromptHandler,
   PromptOptions,
@@ -62,9 +64,14 @@ export class Server<Vars, Own extends keyof Vars> {
   }
 
   /** Offers a function to the model. */
-  tool<Input extends Schema | undefined = undefined, Output extends Schema | undefined = undefined>(
+  tool<
+    Input extends Schema | undefined = undefined,
+    Output extends Schema | undefined = undefined,
+    Taken extends NoObject = NoObject,
+    Field extends StandardSchemaV1 = StandardSchemaV1,
+  >(
     name: string,
-    options: ToolOptions<Input, Output> & ObjectInput<NoInfer<Input>>,
+    options: ToolOptions<Input, Output> & ObjectInput<Taken, Field>,
     handler: ToolHandler<NoInfer<Input>, NoInfer<Output>, Vars>,
   ): Handle {
     const tool = defineTool(name, options as unknown as ToolOptions, handler as unknown as ToolHandler, this.#declared);
@@ -83,9 +90,13 @@ export class Server<Vars, Own extends keyof Vars> {
   }
 
   /** Offers a message template that the user picks, often as a slash command. */
-  prompt<Input extends Schema | undefined = undefined>(
+  prompt<
+    Input extends Schema | undefined = undefined,
+    Taken extends NoObject = NoObject,
+    Field extends StandardSchemaV1 = StandardSchemaV1,
+  >(
     name: string,
-    options: PromptOptions<Input, Vars> & ObjectInput<NoInfer<Input>>,
+    options: PromptOptions<Input, Vars> & ObjectInput<Taken, Field>,
     handler: PromptHandler<NoInfer<Input>, Vars>,
   ): Handle {
     return this.#add(

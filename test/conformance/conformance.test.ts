@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BIN, launch, urlOf } from '../support/processes.js';
-import { ERAS, faults, runSuite } from './suite.js';
+import { ERAS, faults, runScenarios, runSuite } from './suite.js';
 
 let fixture: ReturnType<typeof launch>;
 let url: string;
@@ -19,4 +19,12 @@ test.each(ERAS)(
     expect(faults(checks, [...required, ...extras])).toEqual([]);
   },
   120_000,
+);
+
+test.each(['enumeration', 'manifest', 'directory'])(
+  'the skills %s scenario passes, with nothing skipped',
+  async (name) => {
+    const scenario = `sep-2640-skills-${name}`;
+    expect(faults(await runScenarios(url, '--scenario', scenario), [scenario])).toEqual([]);
+  },
 );

@@ -1,6 +1,7 @@
 // The server that the official conformance suite expects, written with the public API alone.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { audio, type Context, embed, type Handle, image, McpServer, ProtocolError, ToolError } from 'tsugite';
+import { fromSkills } from 'tsugite/sources';
 import * as z from 'zod';
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
@@ -267,5 +268,7 @@ server.prompt('test_input_required_result_prompt', { description: 'Asks first.' 
   });
   return `Use this context: ${answer?.context}`;
 });
+
+server.mount(fromSkills('../fixtures/skills'));
 
 export default server;

@@ -4,19 +4,23 @@ import { BUN, folderWith, ROOT, run } from '../support/processes.js';
 
 const SUITE = join(ROOT, 'node_modules/@modelcontextprotocol/conformance');
 
-/** Runs the official suite, which needs Node 22 or Bun. It gives the required scenarios, and every scenario's checks. */
-export async function runSuite(url, revision) {
+/** Runs the official suite, which needs Node 22 or Bun. It gives every scenario's checks. */
+export async function runScenarios(url, ...choice) {
   const out = join(folderWith(), 'results');
-  await run(BUN, [join(SUITE, 'dist/index.js'), 'server', '--url', url, '--requirements', revision, '-o', out]);
-  const requirements = readFileSync(join(SUITE, `requirements/${revision}.yaml`), 'utf8');
-  const required = /^server:$(.*?)^client:$/ms.exec(requirements)[1].match(/(?<=^ {2}- ).+/gm);
-  const checks = Object.fromEntries(
+  await run(BUN, [join(SUITE, 'dist/index.js'), 'server', '--url', url, ...choice, '-o', out]);
+  return Object.fromEntries(
     readdirSync(out).map((folder) => [
       /^server-(.*)-\d{4}-\d\d-\d\dT/.exec(folder)[1],
       JSON.parse(readFileSync(join(out, folder, 'checks.json'), 'utf8')),
     ]),
   );
-  return { required, checks };
+}
+
+/** The same for all of a revision, with the scenarios that it requires. */
+export async function runSuite(url, revision) {
+  const requirements = readFileSync(join(SUITE, `requirements/${revision}.yaml`), 'utf8');
+  const required = /^server:$(.*?)^client:$/ms.exec(requirements)[1].match(/(?<=^ {2}- ).+/gm);
+  return { required, checks: await runScenarios(url, '--requirements', revision) };
 }
 
 /** Every failure, warning and skip in these scenarios, and each scenario that proved nothing. */

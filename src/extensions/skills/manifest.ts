@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   COLLECTION_STYLE,
   CORE_SCHEMA,
-  dump,
   EVENT_ID,
   FAILSAFE_SCHEMA,
   loadAll,
@@ -37,7 +36,7 @@ export function readManifest(bytes: Uint8Array): { frontmatter: Frontmatter; tex
   if (!isUtf8(bytes) || bytes.includes(0)) throw new SkillFault('It is not UTF-8 text. Save it as UTF-8.');
   const source = new TextDecoder().decode(bytes);
   OPENING.lastIndex = 0;
-  const [opening, newline] = OPENING.exec(source) ?? [];
+  const [opening, newline = '\n'] = OPENING.exec(source) ?? [];
   if (!opening) throw new SkillFault('It must start with a line "---", then "name:" and "description:", then "---".');
   const rest = source.slice(opening.length);
   const end = rest.search(CLOSING);
@@ -47,10 +46,7 @@ export function readManifest(bytes: Uint8Array): { frontmatter: Frontmatter; tex
   const linesBefore = opening.split('\n').length - 1;
   const typed = parse(yaml, CORE_SCHEMA.withTags(mergeTag), linesBefore);
   const frontmatter = checked(withTexts(typed, () => parse(yaml, FAILSAFE_SCHEMA.withTags(mergeTag), linesBefore)));
-  const served =
-    isSimple(yaml) && isDeepStrictEqual(frontmatter, typed)
-      ? yaml
-      : dump(frontmatter, { lineWidth: -1, forceQuotes: true, quoteStyle: 'double', noRefs: true });
+  const served = isSimple(yaml) && isDeepStrictEqual(frontmatter, typed) ? yaml : toSimpleYaml(frontmatter, newline);
   return { frontmatter, text: `---${newline}${served}${rest.slice(end)}` };
 }
 
@@ -106,7 +102,7 @@ function checked(frontmatter: JsonObject): Frontmatter {
 
 /** Whether YAML has no anchors, tags or rare marks, and no quotes or brackets that span lines or nest. */
 function isSimple(yaml: string): boolean {
-  if (/^\s*(?:[?%]|<<|\.\.\.)|[|>][+-]?\d|\t/m.test(yaml)) return false;
+  if (/^[ -]*(?:[?%]|<<|\.\.\.)|[|>][+-]?\d[+-]? *(?:#.*)?$|\t/m.test(yaml)) return false;
   let flowFrom: number | undefined;
   return parseEvents(yaml, {}).every((event) => {
     if (event.type === EVENT_ID.DOCUMENT) return true;
@@ -127,4 +123,12 @@ function isSimple(yaml: string): boolean {
     flowFrom = event.start;
     return event.start > 0 && /^.*[\]}]/.test(yaml.slice(event.start));
   });
+}
+
+/** A line for each key. JSON is YAML too, and every parser reads it alike. */
+function toSimpleYaml(frontmatter: JsonObject, newline: string): string {
+  const plain = /^(?!(?:true|false|null)$)[a-z][\w-]*$/i;
+  return Object.entries(frontmatter)
+    .map(([key, value]) => `${plain.test(key) ? key : JSON.stringify(key)}: ${JSON.stringify(value)}${newline}`)
+    .join('');
 }

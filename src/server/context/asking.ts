@@ -5,12 +5,12 @@ import { ABILITIES, type Ability } from '../../protocol/abilities.js';
 import { downgrade, downgradeBlock } from '../../protocol/downgrade.js';
 import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
 import { toJson } from '../../protocol/sendable.js';
+import { compileForm, formSchema } from '../../schema/forms.js';
 import type { Schema } from '../../schema/schema.js';
 import type { Answer, Question } from '../contract/channel.js';
 import type { QuestionOptions, SampleRequest } from '../contract/context.js';
 import { textOf } from '../results/tool-results.js';
 import type { ServedCall } from '../runtime/call.js';
-import { compileForm, formSchema } from './forms.js';
 import { Questions } from './questions.js';
 
 type Posed<T> = Pick<Question<T>, 'method' | 'params' | 'read'>;

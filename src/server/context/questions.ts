@@ -143,7 +143,7 @@ export class Questions implements Waiter {
     }
   }
 
-  /** Waits out the current task, so that questions that are awaited together leave together. */
+  /** Waits for the next turn of the event loop, so that questions that are awaited together leave together. */
   #endRoundSoon(): void {
     if (this.#open.size > 0 && this.call.asksInRounds) setTimeout(() => this.#endRound());
   }

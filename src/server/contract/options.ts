@@ -45,18 +45,17 @@ export interface ToolOptions<Input = Schema, Output = Schema> extends ItemOption
 /** The first parameter of a handler whose `input` is `Input`. */
 export type Arguments<Input> = Input extends undefined ? Record<never, never> : Parsed<Input>;
 
-type NoObject = string | number | boolean | bigint | null | readonly unknown[] | Date;
+export type NoObject = string | number | boolean | bigint | null | undefined | readonly unknown[] | Date;
 
-/** Refuses, in words that the compiler shows, the two usual mistakes in an `input`. */
-export type ObjectInput<Input> = Input extends StandardSchemaV1
-  ? [Accepted<Input>] extends [NoObject | undefined]
-    ? { input: 'The input must describe an object: z.object({ value: … })' }
-    : unknown
-  : [Extract<Input[keyof Input], StandardSchemaV1>] extends [never]
-    ? unknown
-    : string extends keyof Input
-      ? unknown
-      : { input: 'Wrap the fields in an object schema: z.object({ … })' };
+/**
+ * Refuses the two usual mistakes in an `input`, in words that the compiler shows. `Taken` and `Field` are inferred only
+ * from such a mistake, and otherwise stay their constraints. Testing the input's own type would also refuse a schema
+ * whose type is a parameter.
+ */
+export type ObjectInput<Taken, Field> = {
+  input?: StandardSchemaV1<Taken, unknown> | Record<string, Field> | object;
+} & (NoObject extends Taken ? unknown : { input: 'The input must describe an object: z.object({ value: … })' }) &
+  (StandardSchemaV1 extends Field ? unknown : { input: 'Wrap the fields in an object schema: z.object({ … })' });
 
 type Returned<Output> = Output extends undefined
   ? unknown

@@ -25,7 +25,7 @@ export interface Concurrency {
 }
 
 const TOO_MANY =
-  'You have as many calls running as you may (rateLimit.concurrent), open questions and tasks included. Nothing was run. Try again when one has ended.';
+  'You have as many calls running as you may (rateLimit.concurrent), open questions and work in the background included. Nothing was run. Try again when one has ended.';
 
 /**
  * The handlers that are running. A handler outlasts its request when it asks, is detached or is slow to notice a

@@ -1,7 +1,7 @@
 import { isObject, own } from '../../../base/json.js';
+import { compileForm } from '../../../schema/forms.js';
 import { choicesOf, type JsonSchema, typesOf, withoutNull } from '../../../schema/json-schema.js';
 import type { Parsed, Schema } from '../../../schema/schema.js';
-import { compileForm } from '../../../server/context/forms.js';
 
 /** One control of a form. A field of a nested object is named `outer.inner`. */
 export interface Field {

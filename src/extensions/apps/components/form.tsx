@@ -1,9 +1,9 @@
 import type { Child } from 'hono/jsx';
 import { checksum } from '../../../base/hash.js';
 import { isObject, own } from '../../../base/json.js';
+import { compileForm } from '../../../schema/forms.js';
 import { branchesOf } from '../../../schema/json-schema.js';
 import type { Schema } from '../../../schema/schema.js';
-import { compileForm } from '../../../server/context/forms.js';
 import type { JSX } from '../jsx-runtime.js';
 import { Alert, type Attributes, Button, classes, humanize } from './basics.js';
 import { type Field, type FormState, fieldsOf, valueAt } from './form-data.js';

@@ -1,0 +1,146 @@
+import { inspect } from 'node:util';
+import { describe, expect, test, vi } from 'vitest';
+import * as z from 'zod';
+import { clientOf, listening, MODERN, newServer, REVISIONS, rawClient } from '../support/wire.js';
+
+const passOn = async (_, next) => await next();
+
+function shop(...middleware) {
+  const server = newServer({ cache: { ttlMs: 5, scope: 'public' } });
+  const input = z.object({ id: z.string().optional() });
+  server.tool('rows', { input, title: 'Rows', annotations: { readOnlyHint: true } }, () => ({
+    rows: [{ id: 1, name: '"é"\n' }],
+  }));
+  for (let n = 0; n < 80; n++) server.tool(`t${n}`, { description: '説明'.repeat(500) }, () => [n]);
+  for (const one of middleware) server.use(...[one].flat());
+  return server;
+}
+const resultOf = async (server, revision, method, params?) =>
+  (await (await rawClient(await listening(server), revision)).request(method, params)).result;
+const ROWS = { name: 'rows' };
+
+test.each(REVISIONS)('what is only passed on, or only read, is the same in %s', async (revision) => {
+  const reading = async (_, next) => void JSON.stringify(await next());
+  for (const request of [['tools/list'], ['tools/call', ROWS], ['tools/call', { name: 't1' }]]) {
+    const { cacheScope: _, ...plain } = await resultOf(shop(), revision, ...request);
+    for (const middleware of [
+      [passOn, passOn],
+      [passOn, reading, passOn],
+    ]) {
+      const { cacheScope: __, ...guarded } = await resultOf(shop(...middleware), revision, ...request);
+      expect(guarded).toEqual(plain);
+    }
+  }
+});
+
+test('what is only passed on is not converted or parsed again', async () => {
+  const raw = await rawClient(await listening(shop(passOn, passOn, passOn)));
+  await raw.request('tools/list');
+  const [parse, stringify] = [vi.spyOn(JSON, 'parse'), vi.spyOn(JSON, 'stringify')];
+  const replies = [await (await raw.post('tools/list')).text(), await (await raw.post('tools/call', ROWS)).text()];
+  const [parsed, written] = [parse, stringify].map(({ mock }) =>
+    mock.calls.map(([value]) => inspect(value, { depth: 9 })),
+  );
+  vi.restoreAllMocks();
+  expect(replies.map((reply) => Object.keys(JSON.parse(reply).result).length)).toEqual([5, 4]);
+  expect([...parsed, ...written].filter((text) => text.includes('説明'))).toEqual([]);
+  expect(written.filter((text) => text.includes('id: 1,') && text.includes('rows: ['))).toHaveLength(1);
+});
+
+describe('a change in place', () => {
+  const changing = (change) => [passOn, async (_, next) => void change(await next()), passOn];
+
+  test.each([
+    [
+      'an added field',
+      (result) => Object.assign(result, { _meta: { at: new Date(0) } }),
+      { _meta: { at: '1970-01-01T00:00:00.000Z' } },
+    ],
+    [
+      'a nested value',
+      (result) => result.structuredContent.rows.push(2n),
+      { structuredContent: { rows: [{ id: 1 }, '2'] } },
+    ],
+    [
+      'a field that is set',
+      (result) => Object.assign(result, { content: [{ type: 'text', text: 'x' }] }),
+      { content: [{ text: 'x' }] },
+    ],
+    [
+      'a field that is defined anew',
+      (result) => delete result.structuredContent && Object.assign(result, { structuredContent: { a: 1 } }),
+      { structuredContent: { a: 1 } },
+    ],
+  ])('is sent: %s', async (_, change, sent) => {
+    expect(await resultOf(shop(...changing(change)), MODERN, 'tools/call', ROWS)).toMatchObject(sent);
+  });
+
+  test('is sent: a deleted field', async () => {
+    const result = await resultOf(
+      shop(...changing((sent) => delete sent.structuredContent)),
+      MODERN,
+      'tools/call',
+      ROWS,
+    );
+    expect(result).not.toHaveProperty('structuredContent');
+  });
+
+  test("to one caller's list reaches no other", async () => {
+    const server = shop([
+      'tools/list',
+      async (ctx, next) => {
+        const result = await next();
+        if (ctx.auth.subject !== 'ann') return;
+        result.tools[0].inputSchema.properties.id.description = 'For Ann';
+        result.tools[0].annotations.readOnlyHint = false;
+        result.tools.length = 1;
+      },
+    ]);
+    const listFor = async (subject) => (await (await clientOf(server, { auth: { subject } })).listTools()).tools;
+    const before = await listFor('bob');
+    expect(await listFor('ann')).toMatchObject([
+      { annotations: { readOnlyHint: false }, inputSchema: { properties: { id: { description: 'For Ann' } } } },
+    ]);
+    expect(await listFor('bob')).toEqual(before);
+  });
+
+  test('by outer middleware does not reach what inner middleware has cached', async () => {
+    let cached: unknown;
+    const server = shop(
+      [
+        'tools/call',
+        async (ctx, next) =>
+          void (ctx.auth.subject === 'ann' ? Object.assign(await next(), { _meta: { for: 'ann' } }) : await next()),
+      ],
+      ['tools/call', async (_, next) => (cached ??= await next())],
+    );
+    const callAs = async (subject, protocol) => (await clientOf(server, { auth: { subject }, protocol })).call('rows');
+    expect((await callAs('ann', MODERN))._meta.for).toBe('ann');
+    expect((await callAs('bob', MODERN))._meta?.for).toBeUndefined();
+    expect(await callAs('bob', '2025-03-26')).not.toHaveProperty('structuredContent');
+  });
+});
+
+test('a result prints and clones as plain data', async () => {
+  const seen = [];
+  const server = shop([
+    'tools/call',
+    async (_, next) => void seen.push(inspect(await next(), { depth: 9 }), structuredClone(await next())),
+  ]);
+  const { structuredContent } = await resultOf(server, MODERN, 'tools/call', ROWS);
+  expect(seen).toEqual([expect.stringContaining('id: 1,'), { content: [expect.anything()], structuredContent }]);
+});
+
+test('middleware for some methods sees only those, and leaves other lists public', async () => {
+  const seen = [];
+  const server = shop().use(['tools/call', 'prompts/list'], (ctx, next) => seen.push(ctx.method) && next());
+  expect((await resultOf(server, MODERN, 'tools/list')).cacheScope).toBe('public');
+  expect((await resultOf(server, MODERN, 'prompts/list')).cacheScope).toBe('private');
+  await resultOf(server, MODERN, 'tools/call', ROWS);
+  expect(seen).toEqual(['prompts/list', 'tools/call']);
+});
+
+test('middleware for a method that does not exist is refused', () => {
+  expect(() => shop().use('tool/call', passOn)).toThrow('Did you mean "tools/call"?');
+  expect(() => shop().use(passOn, passOn)).toThrow('takes one function');
+});
