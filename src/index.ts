@@ -10,8 +10,9 @@ export { ProtocolError, ToolError } from './protocol/errors.js';
 export type { Limits } from './protocol/limits.js';
 export type { LogLevel } from './protocol/peer.js';
 export type { RevisionName } from './protocol/revisions.js';
+export type { UriVariables } from './protocol/uri-template.js';
 export type { JsonSchema } from './schema/json-schema.js';
-export type { Checked, Schema } from './schema/schema.js';
+export type { Accepted, Checked, Parsed, Schema } from './schema/schema.js';
 export type { AnyServer, ServerOptions } from './server/catalogue/core.js';
 export type { Call, Service } from './server/contract/call.js';
 export type { Asker, Channel, Question } from './server/contract/channel.js';
@@ -37,6 +38,7 @@ export type {
 export type { Item, ItemKind, Tool, ToolChanges } from './server/contract/items.js';
 export type { MethodName, Methods } from './server/contract/methods.js';
 export type {
+  Arguments,
   Completer,
   ItemOptions,
   Message,

@@ -63,3 +63,19 @@ export function copyJson<T>(value: T): T {
   }
   return copy as T;
 }
+
+/** Whether a value is still equal to the JSON data that it was copied from. */
+export function isSameJson(data: unknown, copy: unknown): boolean {
+  if (typeof data !== 'object' || data === null || typeof copy !== 'object' || copy === null) return data === copy;
+  if (Array.isArray(data))
+    return Array.isArray(copy) && data.length === copy.length && data.every((item, at) => isSameJson(item, copy[at]));
+  if (Object.getPrototypeOf(copy) !== Object.prototype) return false;
+  let keys = 0;
+  for (const key in data) {
+    const member = (data as JsonObject)[key];
+    if (member === undefined) continue;
+    if (!isSameJson(member, (copy as JsonObject)[key])) return false;
+    keys++;
+  }
+  return keys === Object.keys(copy).length;
+}

@@ -58,7 +58,11 @@ export interface Route<Vars = Record<string, unknown>> {
   /** Takes the place of the server's `auth`, for callers who send no token. Nothing refuses; a `Response` is sent. */
   identify?(request: Request): Eventually<Identity | Response | 'anyone' | undefined | null | false>;
   /** `ctx.params.path` is the path from the route's own on, wherever the handler is mounted. */
-  run(request: Request, ctx: Context<Partial<Vars>>, call: Call): Eventually<Response>;
+  run(
+    request: Request,
+    ctx: Context<Partial<Vars>> & { readonly params: { path: string } },
+    call: Call,
+  ): Eventually<Response>;
 }
 
 /** Adds items that come and go with a tool, behind its scopes and middleware. */

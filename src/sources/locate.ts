@@ -13,5 +13,7 @@ export function locate(path: string | URL, callee: (...args: never[]) => unknown
   Error.captureStackTrace(trace, callee);
   const caller = /(?:\(|at (?:async )?)(file:.+?|(?:[A-Z]:\\|\/).+?):\d+:\d+\)?$/m.exec(trace.stack ?? '')?.[1];
   const beside = caller && resolve(dirname(caller.startsWith('file:') ? fileURLToPath(caller) : caller), path);
-  return beside && (existsSync(beside) || !existsSync(path)) ? beside : resolve(path);
+  // A library whose folder is missing must not serve the application's.
+  const isInLibrary = /[/\\]node_modules[/\\]/.test(caller ?? '');
+  return beside && (isInLibrary || existsSync(beside) || !existsSync(path)) ? beside : resolve(path);
 }

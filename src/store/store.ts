@@ -22,7 +22,7 @@ export interface Storage {
   get(key: string): Promise<string | undefined>;
   /** Makes a change in one step, and tells whether its condition held. Of callers that race, one wins. */
   write(change: Change): Promise<boolean>;
-  close?(): Promise<void>;
+  close?(): unknown;
 }
 
 export type Message = { readonly type: string };

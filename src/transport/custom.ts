@@ -7,6 +7,7 @@ import { anonymousPeer } from '../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../protocol/revisions.js';
 import { type AnyServer, type Core, coreOf } from '../server/catalogue/core.js';
 import type { Channel } from '../server/contract/channel.js';
+import { isBytes } from '../server/contract/content.js';
 import type { HttpRequest } from '../server/contract/context.js';
 import { dispatch, refuse } from '../server/dispatch/dispatch.js';
 import { Connection } from '../server/runtime/connection.js';
@@ -38,7 +39,7 @@ export interface TransportClient {
 
 export interface TransportConnection {
   /** Hands over one message from the client. It never throws. */
-  receive(json: string): void;
+  receive(json: string | Uint8Array | ArrayBuffer): void;
   /** Says that the client has gone, which cancels its calls. */
   close(): void;
 }
@@ -108,11 +109,10 @@ class Link implements Channel {
     return (this.auth?.expiresAt ?? Number.POSITIVE_INFINITY) <= Date.now();
   }
 
-  receive(given: string): void {
+  receive(given: string | Uint8Array | ArrayBuffer): void {
     if (this.#isClosed) return;
     const { limits, isClosing } = this.service;
-    // Libraries for WebSockets hand over a Buffer.
-    const text = String(given);
+    const text = isBytes(given) ? new TextDecoder().decode(given) : String(given);
     const message = byteLength(text) > limits.messageBytes ? tooLarge(limits.messageBytes) : parseLimited(text);
     const refusal = isClosing
       ? new ProtocolError(CODES.internal, 'This server is shutting down. Nothing was run.')
@@ -143,6 +143,11 @@ class Link implements Channel {
   close(): void {
     this.#isClosed = true;
     this.#connection.close();
+    // Between its rounds, a call that asks has no request on the connection.
+    this.service.waiting.abortAll(
+      new DOMException('The client closed the connection.', 'AbortError'),
+      this.#connection,
+    );
     this.forget();
   }
 }

@@ -1,11 +1,12 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
 import { dump } from 'js-yaml';
 import { ToolError } from 'tsugite';
 import { fromSkills } from 'tsugite/sources';
 import { describe, expect, test } from 'vitest';
-import { folderWith, tsugite } from '../support/processes.js';
+import { folderWith, ROOT, run, tsugite } from '../support/processes.js';
 import { fc } from '../support/seeded.js';
 import { clientOf, MODERN, newServer } from '../support/wire.js';
 
@@ -142,6 +143,8 @@ describe('a folder as people save it', () => {
       'Thumbs.db',
       'a.md~',
       '~$a.docx',
+      'Icon\r',
+      'a.md:Zone.Identifier',
     ];
     const folder = folderWith({
       'a/skill.md': manifest('a'),
@@ -188,6 +191,8 @@ describe('a bad skill fails at start-up, with its file', () => {
     [manifest('A_b'), 'Its name "A_b" may have only a-z'],
     [`---\nname: a\ndescription: ${'語'.repeat(1025)}\n---\n`, 'Its description has 1025 characters'],
     [manifest('a', 'metadata:\n  tags: [x]\n'), 'Its metadata.tags must be text'],
+    [manifest('a', 'author: {{name}}\n'), /Line 4 .* in quotes/],
+    [manifest('a', 'id: 12345678901234567890\n'), 'Its frontmatter has "id"'],
     [manifest('a', 'size: .inf\n'), 'Its frontmatter has "size"'],
     [Buffer.from(`\ufeff${manifest('a')}`, 'utf16le'), 'It is not UTF-8 text'],
   ])('%#: %s', (text, fault) => {
@@ -218,6 +223,19 @@ describe('a bad skill fails at start-up, with its file', () => {
     expect(() => fromSkills(folderWith({ 'a/SKILL.md': manifest('a'), 'a/big.bin': Buffer.alloc(2 ** 24) }))).toThrow(
       /big\.bin: .* over 16 MiB/,
     );
+  });
+
+  test('a file that no reply could hold', () => {
+    const holding = (content) => () => fromSkills(folderWith({ 'a/SKILL.md': manifest('a'), 'a/big.csv': content }));
+    expect(holding('a'.repeat(7_000_000))).not.toThrow();
+    expect(holding('"'.repeat(6_000_000))).toThrow(/big\.csv: As a reply it would be over 10 MiB/);
+  });
+
+  test('a broken link that may be a skill, unless it is not picked', async () => {
+    const folder = folderWith({ 'a/SKILL.md': manifest('a'), 'a/references/skill.md': 'About skills.' });
+    symlinkSync('missing', join(folder, 'b'));
+    expect(() => fromSkills(folder)).toThrow(/pick:\n- \S+b: It links to something that is not there\.$/);
+    expect(Object.keys(await loadAll(await reading(folder, { pick: ['a'] })))).toHaveLength(2);
   });
 
   test('all are named at once, and pick leaves them out', async () => {
@@ -271,6 +289,16 @@ describe('on the command line', () => {
       'src/server.ts': `import { McpServer } from 'tsugite'; import { fromSkills } from 'tsugite/sources';
         const server = new McpServer({ name: 'shop' }); server.mount(fromSkills('./skills')); ${more}; export default server;`,
     });
+
+  test("a library whose folder is missing does not serve the application's", async () => {
+    const cwd = folderWith({
+      'skills/a/SKILL.md': manifest('a'),
+      'node_modules/library/index.mjs': `import { fromSkills } from '${pathToFileURL(join(ROOT, 'dist/sources.js'))}'; fromSkills('./skills');`,
+    });
+    expect((await run(process.execPath, ['node_modules/library/index.mjs'], { cwd })).stderr).toContain(
+      'there is no folder',
+    );
+  });
 
   test('list shows them, and check verifies them', async () => {
     const cwd = project();

@@ -270,6 +270,24 @@ describe('start and close', () => {
     await expect.poll(() => log).toEqual(['start a', 'close a']);
   });
 
+  test('one that comes later and fails to start is refused, and the rest goes on', async () => {
+    stderrLines();
+    const [server, library] = [newServer(), newServer()];
+    server.tool('own', {}, () => 'own');
+    const url = await listening(server);
+    const routes = { '/status': { run: () => new Response('ok') } };
+    library
+      .extend({ ...audit(), routes, wrap() {}, start: () => Promise.reject(new Error('no policy')) })
+      .tool('wipe', {}, () => 'wiped');
+    server.mount(library);
+    const raw = await rawClient(url);
+    expect((await raw.request('tools/call', { name: 'wipe' })).result.isError).toBe(true);
+    expect([(await raw.request('audit/recent')).error.code, (await fetch(new URL('/status', url))).status]).toEqual([
+      -32603, 500,
+    ]);
+    expect((await raw.request('tools/call', { name: 'own' })).result.content[0].text).toBe('own');
+  });
+
   test('onClose runs once, after the last transport, and a failure in one skips no other', async () => {
     const [log, errors, outer, inner] = [[], stderrLines(), newServer(), newServer()];
     inner.onClose(() => log.push('pool')).onClose(() => Promise.reject(new Error('stuck')));
@@ -310,7 +328,7 @@ describe('a route', () => {
   const routes = {
     '/report': {
       scopes: ['audit'],
-      run: (_, ctx) => new Response(`${ctx.auth.subject} ${ctx.request.headers.get('authorization')}`),
+      run: (request, ctx) => new Response(`${ctx.auth.subject} ${request.headers.get('authorization')}`),
     },
     '/hooks/': {
       identify: () => 'anyone',
@@ -352,6 +370,13 @@ describe('a route', () => {
     expect(errors.join()).toContain('secret');
     expect(await get('/hooks/bad', { method: 'POST' })).toBe('400 Shown.');
     expect(await get('/hooks/a')).toMatch(/^429/);
+  });
+
+  test('may have any letters, and cannot be where the health check is', async () => {
+    const at = (path) =>
+      toFetch(newServer().extend({ id: 'a.b/c', routes: { [path]: { run: () => new Response('ok') } } }));
+    expect(await (await at('/日本')(new Request('http://localhost/日本'))).text()).toBe('ok');
+    expect(() => at('/health')).toThrow('route is at /health');
   });
 
   test("can go through a tool's guards", async () => {

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { result } from 'tsugite';
 import { describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { clientOf, listening, MODERN, newServer, REVISIONS, rawClient } from '../support/wire.js';
@@ -143,4 +144,52 @@ test('middleware for some methods sees only those, and leaves other lists public
 test('middleware for a method that does not exist is refused', () => {
   expect(() => shop().use('tool/call', passOn)).toThrow('Did you mean "tools/call"?');
   expect(() => shop().use(passOn, passOn)).toThrow('takes one function');
+});
+
+describe.each(['2025-03-26', MODERN])('in %s, what middleware redacts for one caller', (protocol) => {
+  const redacting = async (ctx, next) => {
+    const sent = await next();
+    if (ctx.auth.subject !== 'guest') return;
+    delete (sent.structuredContent.result?.[0] ?? sent.structuredContent).ssn;
+    sent.content.push({ type: 'text', text: 'For the guest.' });
+  };
+  const caching = () => {
+    let cached: unknown;
+    return { id: 'a.b/c', wrap: (tool) => ({ run: async (args, call) => (cached ??= await tool.run(args, call)) }) };
+  };
+  const row = { name: 'Jo', ssn: '123' };
+
+  test.each([
+    ['data', row],
+    ['an array', [row]],
+    ['result()', result({ text: 'One.', data: row })],
+    ['a wire result', { content: [{ type: 'text', text: JSON.stringify(row, null, 2) }], structuredContent: row }],
+  ])('leaves the text too, and stays for others: %s', async (_, returned) => {
+    for (const server of [newServer(), newServer().extend(caching())]) {
+      server.use('tools/call', redacting).tool('t', {}, () => returned);
+      const callAs = async (subject) =>
+        JSON.stringify(await (await clientOf(server, { protocol, auth: { subject } })).call('t'));
+      const [guest, admin] = [await callAs('guest'), await callAs('admin')];
+      expect([/Jo/.test(guest), /123/.test(guest), /123/.test(admin), /guest/.test(admin)]).toEqual([
+        true,
+        false,
+        true,
+        false,
+      ]);
+    }
+    expect(row.ssn).toBe('123');
+  });
+});
+
+test("a cached result stays whole when the handler's objects change later", async () => {
+  const [server, stock] = [newServer(), { left: 5 }];
+  let cached: unknown;
+  server
+    .use('tools/call', async (_, next) => ({ ...(await next()), _meta: {} }))
+    .use('tools/call', async (_, next) => (cached ??= await next()));
+  server.tool('t', {}, () => stock);
+  const client = await clientOf(server);
+  await client.call('t');
+  stock.left--;
+  expect(await client.call('t')).toMatchObject({ text: '{"left":5}', structuredContent: { left: 5 } });
 });

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { pinRevision } from '../../src/transport/client/revision.js';
 import { until } from '../support/processes.js';
-import { MODERN, newServer, stderrLines } from '../support/wire.js';
+import { MODERN, modernMeta, newServer, stderrLines } from '../support/wire.js';
 
 function shop() {
   const server = newServer({ limits: { messageBytes: 2000 } });
@@ -96,6 +96,17 @@ test('a client that has gone, or cannot be sent to, has its calls cancelled', as
   gone.connection.close();
   broken.send('count');
   await expect.poll(() => held.map(({ ctx }) => ctx.signal.aborted)).toEqual([true, true]);
+});
+
+test('so has one that leaves a 2026-07-28 question open', async () => {
+  const server = newServer({ limits: { waitingCalls: 1 } });
+  server.tool('asks', {}, (_, ctx) => ctx.confirm('Sure?'));
+  const served = await serving(server);
+  for (const client of [plain(served), plain(served)]) {
+    client.send('asks', { _meta: modernMeta({ elicitation: {} }) });
+    expect((await client.next()).result.resultType).toBe('input_required');
+    client.connection.close();
+  }
 });
 
 test('closing answers the calls that are running, and takes no more', async () => {

@@ -59,7 +59,7 @@ plain.use((ctx, next) => {
   return next();
 });
 plain.use('tools/list', async (_, next) => (await next()).tools.map(({ name }) => name.length));
-plain.use(['tools/call', 'prompts/get'], (ctx) => ctx.params.name.length);
+plain.use(['tools/call', 'prompts/get'], (ctx) => ctx.params.name.length + ctx.name.length);
 plain.use('skills/list', async (_, next) => (await next()).skills[0]?.frontmatter.name.length);
 // @ts-expect-error: no such method
 plain.use('tool/call', () => {});

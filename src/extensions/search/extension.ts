@@ -1,5 +1,5 @@
 import type { Tool as Listed } from '@modelcontextprotocol/client';
-import { copyJson, isObject, type JsonObject } from '../../base/json.js';
+import { isObject, type JsonObject } from '../../base/json.js';
 import { ToolError } from '../../protocol/errors.js';
 import { withoutHostKeys } from '../../schema/keys.js';
 import { readJson } from '../../schema/repair.js';
@@ -53,7 +53,7 @@ export class Search {
       ),
       (args) => {
         throw new ToolError(
-          `There is no ${readOnly ? 'read-only ' : ''}tool "${args.name}". Search for its name${readOnly ? ', or use the other call tool' : ''}.`,
+          `There is no ${readOnly ? 'read-only ' : ''}tool "${args.name}". Search for its name${readOnly ? ', or use the other call tool' : ''}. A tool that is listed is called directly.`,
         );
       },
     ];
@@ -101,7 +101,7 @@ export class Search {
       .flatMap((name) => hidden.byName.get(name) ?? [])
       .filter((tool) => call.sees(tool))
       .slice(0, MOST_CONSIDERED);
-    const listed = await call.guard('tools/list', {}, () => ({ tools: found.map(({ listing }) => copyJson(listing)) }));
+    const listed = await call.guard('tools/list', {}, () => ({ tools: found.map(({ listing }) => listing) }));
     const tools = ((listed.tools ?? []) as Listed[])
       .slice(0, limit)
       .map(({ name, description, inputSchema, annotations }) => ({

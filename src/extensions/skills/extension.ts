@@ -65,7 +65,7 @@ export const SKILLS = defineExtension({
         const row = indexOf(call.service).skills.get(keyOf(uri));
         if (!row) throw new ProtocolError(INVALID_PARAMS, `There is no skill ${uri}. A skill's URI ends in /SKILL.md.`);
         call.demandScopes(row.files[0]?.scopes);
-        return { skill: structuredClone(row.listed), ...UNCACHED };
+        return { skill: row.listed, ...UNCACHED };
       },
     },
     'resources/directory/read': {
@@ -96,8 +96,7 @@ function page(field: string, rows: Map<string, Row>, cursor: unknown, call: Call
     room -= row.characters;
     if (room < 0 && listed.length > 0)
       return { [field]: listed, nextCursor: `after ${listed.at(-1)?.uri}`, ...UNCACHED };
-    // A copy, since middleware may change it.
-    listed.push(structuredClone(row.listed));
+    listed.push(row.listed);
   }
   return { [field]: listed, ...UNCACHED };
 }

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, sep } from 'node:path';
 import { type Frontmatter, readManifest, SkillFault } from './manifest.js';
 
@@ -7,9 +8,12 @@ export const MANIFEST = 'SKILL.md';
 /** What every host must accept of one skill. */
 const MOST_FILES = 512;
 const MOST_BYTES = 16 * 1024 * 1024;
+/** What official clients take in one message, with room for the rest of it. */
+const MOST_REPLY = 10 * 1024 * 1024 - 65_536;
 
 /** Hidden files, and what systems, editors and package managers leave behind. */
-const LEFT_OUT = /^(?:\.|~\$)|~$|^(?:node_modules|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini)$/i;
+const LEFT_OUT =
+  /^(?:\.|~\$)|(?:~|:Zone\.Identifier)$|^(?:node_modules|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini|Icon\r)$/i;
 
 export interface SkillFile {
   /** Its folders and its name, from the top of the skills' namespace. */
@@ -50,10 +54,9 @@ export class SkillFolder {
     const names = readdirSync(folder)
       .filter((name) => !LEFT_OUT.test(name))
       .sort();
-    // Windows and macOS take any case for the same file.
-    const manifest = names.includes(MANIFEST)
-      ? MANIFEST
-      : names.find((name) => name.toLowerCase() === MANIFEST.toLowerCase());
+    // Windows and macOS take any case for the same file. Inside a skill, a skill.md is more likely a page about one.
+    const alike = outer ? undefined : names.find((name) => name.toLowerCase() === MANIFEST.toLowerCase());
+    const manifest = names.includes(MANIFEST) ? MANIFEST : alike;
     const label = given.join('/') || basename(real);
     if (manifest) this.found.push(label);
     const isSkill = manifest !== undefined && this.isPicked(label);
@@ -72,6 +75,10 @@ export class SkillFolder {
       // macOS takes an accented letter apart, and the links in a text have it whole.
       const child = [...path, name.normalize()];
       this.#attempt(join(folder, name), (file) => {
+        // A broken link may have been a skill.
+        if (!enclosing && !existsSync(file) && !this.isPicked(child.join('/'))) return;
+        if (name !== name.normalize() && names.includes(name.normalize()))
+          throw new SkillFault('Another file has the same name, with its accents encoded differently.');
         const stats = this.#stat(file, enclosing);
         if (stats.isDirectory()) this.#walk(file, child, [...above, real], enclosing);
         else if (enclosing && stats.isFile())
@@ -116,9 +123,17 @@ const isOverLimit = ({ files, bytes }: Enclosing): boolean => files > MOST_FILES
 function readCounted(file: string, { size }: Stats, enclosing: Enclosing): Buffer {
   enclosing.files++;
   enclosing.bytes += size;
-  if (!isOverLimit(enclosing)) return readFileSync(file);
+  if (!isOverLimit(enclosing)) return fitForReply(readFileSync(file));
   const limit = enclosing.files > MOST_FILES ? `${MOST_FILES} files` : `${MOST_BYTES / 1024 / 1024} MiB`;
   throw new SkillFault(`With it the skill is over ${limit}, which is all that hosts must accept.`);
+}
+
+/** Escapes make a text up to six times as long, and base64 makes bytes a third longer. */
+function fitForReply(bytes: Buffer): Buffer {
+  if (6 * bytes.length < MOST_REPLY) return bytes;
+  const asText = isUtf8(bytes) && !bytes.includes(0) ? Buffer.byteLength(JSON.stringify(bytes.toString())) : 0;
+  if (Math.max(asText, (4 * bytes.length) / 3) < MOST_REPLY) return bytes;
+  throw new SkillFault('As a reply it would be over 10 MiB, where clients drop the connection. Split it.');
 }
 
 function isVisibleIn(folder: string, file: string): boolean {

@@ -56,9 +56,15 @@ function parse(yaml: string, schema: Schema, linesBefore: number): JsonObject {
     if (isMapping(value)) return value;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    const line = yaml.split('\n')[error.mark?.line ?? -1];
-    const advice = /^\s*[\w-]+: +[^"'].*(?::\s|:$)|: +[[{*&!%@`]/.test(line ?? '') ? ' Put that value in quotes.' : '';
-    const place = error.mark ? `Line ${error.mark.line + linesBefore + 1}` : 'Its frontmatter';
+    const lines = yaml.split('\n');
+    // The parser blames a template's {{name}} on the start of the whole mapping.
+    const at = /complex keys/.test(error.reason)
+      ? lines.findIndex((line) => line.includes('{{'))
+      : (error.mark?.line ?? -1);
+    const advice = /^\s*[\w-]+: +[^"'].*(?::\s|:$)|: +[[{*&!%@`]/.test(lines[at] ?? '')
+      ? ' Put that value in quotes.'
+      : '';
+    const place = at < 0 ? 'Its frontmatter' : `Line ${at + linesBefore + 1}`;
     throw new SkillFault(`${place} is not valid YAML: ${error.reason}.${advice}`);
   }
   throw new SkillFault('Its frontmatter must be lines of "key: value".');
@@ -93,8 +99,10 @@ function checked(frontmatter: JsonObject): Frontmatter {
   const nested = Object.keys(metadata).find((key) => typeof metadata[key] !== 'string');
   if (nested) throw new SkillFault(`Its metadata.${nested} must be text, and not a list or a mapping.`);
   JSON.stringify(frontmatter, (key, value: unknown) => {
-    if (key === '__proto__' || (typeof value === 'number' && !Number.isFinite(value)))
-      throw new SkillFault(`Its frontmatter has "${key}", which hosts cannot read as JSON.`);
+    if (key === '__proto__' || (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)))
+      throw new SkillFault(
+        `Its frontmatter has "${key}", which hosts cannot read exactly. Put a number like that in quotes.`,
+      );
     return value;
   });
   return frontmatter as Frontmatter;

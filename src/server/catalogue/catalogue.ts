@@ -122,7 +122,8 @@ export class Catalogue {
 
   #expand(entry: Entry): Entry[] {
     if (entry.kind !== 'tool' || entry.wrappers.length + this.#wrappers.length === 0) return [entry];
-    return wrapTool(entry, new Set([...entry.wrappers, ...this.#wrappers].map((one) => this.extensions.resolve(one))));
+    const wrappers = [...entry.wrappers, ...this.#wrappers].map((one) => this.extensions.resolve(one));
+    return wrapTool(entry, [...new Set(wrappers)]);
   }
 
   #copy(entry: Addition, { into, adapt, copies }: Mirror): void {

@@ -2,7 +2,6 @@ import type { Eventually } from '../../base/eventually.js';
 import type { JsonObject } from '../../base/json.js';
 import { checkOptions, checkScopes } from '../../base/options.js';
 import type { LogLevel } from '../../protocol/peer.js';
-import type { Revision } from '../../protocol/revisions.js';
 import { toJson, type Withhold } from '../../protocol/sendable.js';
 import type { UriTemplate, Variables } from '../../protocol/uri-template.js';
 import type { HeaderParameter } from '../../schema/header-parameters.js';
@@ -13,12 +12,12 @@ import type { Context } from '../contract/context.js';
 import type { Item, ItemKind, Tool } from '../contract/items.js';
 import type { Completer, ItemOptions } from '../contract/options.js';
 import type { Extension } from '../extension.js';
+import type { Passing } from '../results/prepared.js';
 import type { Chain } from './chain.js';
 
 /** What an entry needs of a call, beyond what extensions get. */
-export interface EntryCall extends Call {
+export interface EntryCall extends Call, Passing {
   returned: unknown;
-  readonly revision: Revision;
   /** The 2025 session that it is part of. */
   readonly session: string | undefined;
   /** The least severe log messages that the client wants, if it wants any. */

@@ -115,7 +115,7 @@ export class Extensions {
     const declared: JsonObject = {};
     for (const extension of this.all) {
       const { id, methods, capabilities = methods && {} } = extension;
-      if (capabilities && existsIn(extension, revision)) declared[id] ??= capabilities;
+      if (capabilities && existsIn(extension, revision)) declared[id] ??= toJson(capabilities, 'capabilities');
     }
     return Object.keys(declared).length > 0 ? declared : undefined;
   }

@@ -7,7 +7,7 @@ import { wrapInObject } from '../../schema/host-safe.js';
 import { CompiledSchema, compileArguments, type Schema } from '../../schema/schema.js';
 import type { ToolResult } from '../contract/content.js';
 import type { Arguments, ToolHandler, ToolOptions } from '../contract/options.js';
-import { isData, toCheckedResult, toToolResult } from '../results/tool-results.js';
+import { isData, toCheckedResult, toToolResult, withTextInStep } from '../results/tool-results.js';
 import { describeItem, type EntryCall, type ToolEntry } from './entries.js';
 
 export const TOOL_OPTIONS = ['input', 'output', 'annotations', 'timeoutMs'];
@@ -73,7 +73,11 @@ export function adoptToolResult(
   call: EntryCall,
   isDerived: boolean,
 ): Eventually<ToolResult> {
-  return (isData(value, isDerived) && tool?.resultOf?.(value, call)) || toToolResult(value, call, isDerived);
+  if (isData(value, isDerived)) return tool?.resultOf?.(value, call) ?? toToolResult(value, call, isDerived);
+  const result = toToolResult(value, call, isDerived);
+  return isDerived && call.handedOn && typeof value === 'object'
+    ? withTextInStep(result, call.handedOn.value())
+    : result;
 }
 
 function withTimeout<T>(work: PromiseLike<T>, ms: number, call: EntryCall): Promise<T> {

@@ -3,7 +3,7 @@ import { checkOptions, checkScopes } from '../../base/options.js';
 import { isError } from '../../protocol/sendable.js';
 import type { ToolChanges } from '../contract/items.js';
 import type { Companions, Extension } from '../extension.js';
-import { encodedIn } from '../results/prepared.js';
+import { finishedIn, handOn } from '../results/prepared.js';
 import type { Entry, ToolEntry } from './entries.js';
 import { defineResource } from './resources.js';
 import { adoptToolResult, defineTool } from './tools.js';
@@ -11,20 +11,25 @@ import { adoptToolResult, defineTool } from './tools.js';
 const CHANGES = ['listing', 'scopes', 'listed', 'options', 'check', 'run', 'redirect', 'follows', 'readsState'];
 
 /** The entries that stand for a tool in one server: the tool as these extensions change it, and its companions. */
-export function wrapTool(bare: ToolEntry, wrappers: Iterable<Extension>): Entry[] {
-  let tool = bare;
+export function wrapTool(bare: ToolEntry, wrappers: readonly Extension[]): Entry[] {
+  let tool = { ...bare, wrappers };
   const added: Entry[] = [];
   for (const extension of wrappers) {
     const companions: Companions = {
       tool(name, options, changes) {
         const plain = defineTool(name, options, () => {});
-        added.push({ ...change(plain, changes, extension), serves: bare.name });
+        added.push({ ...change(plain, changes, extension), serves: bare.name, wrappers });
         return plain;
       },
       resource: (uri, options, handler) => void added.push(defineResource(uri, options, handler)),
     };
-    const changes = extension.wrap?.(tool, companions);
-    if (changes) tool = change(tool, changes, extension);
+    const { run } = tool;
+    const offered: ToolEntry = {
+      ...tool,
+      run: (args, call) => andThen(run(args, call), (result) => handOn(result, call)),
+    };
+    const changes = extension.wrap?.(offered, companions);
+    if (changes) tool = change(offered, changes, extension);
   }
   const { scopes, layers } = tool;
   return [tool, ...added.map((entry) => ({ ...entry, layers, scopes: joined(scopes, entry.scopes) }))];
@@ -52,7 +57,7 @@ function change(tool: ToolEntry, given: ToolChanges, { id }: Extension): ToolEnt
     run: (args, call) =>
       andThen(run(args, call), (value) => {
         if (isError(value)) throw value;
-        return encodedIn(value, call.revision) ? (value as never) : adoptToolResult(value, tool, call, true);
+        return finishedIn(value, call.revision) ? (value as never) : adoptToolResult(value, tool, call, true);
       }),
   };
 }

@@ -86,7 +86,11 @@ export interface Context<Vars = Record<string, unknown>> {
 
 /** A context whose `params` are typed once `method` is known. They are not checked before middleware, bar `arguments`. */
 export type MethodContext<Vars, Name extends MethodName> = Name extends unknown
-  ? Context<Vars> & { readonly method: Name; readonly params: Methods[Name]['params'] }
+  ? Context<Vars> & {
+      readonly method: Name;
+      readonly params: Methods[Name]['params'];
+      readonly name: Name extends 'tools/call' | 'prompts/get' | 'resources/read' ? string : unknown;
+    }
   : never;
 
 /**

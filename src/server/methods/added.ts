@@ -44,7 +44,8 @@ function prepare(entry: MethodEntry, call: ServedCall): Eventually<void> {
   });
 }
 
-function run({ method }: MethodEntry, call: ServedCall): Eventually<object> {
+function run({ method, extension }: MethodEntry, call: ServedCall): Eventually<object> {
+  call.service.extensions.demandStarted([extension]);
   if (call.judgement?.isValid === false) throw call.judgement.error;
   return andThen(method.run(paramsOf(call), call.context, call), (value = {}) => {
     if (isError(value)) throw value;

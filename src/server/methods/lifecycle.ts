@@ -11,20 +11,19 @@ const CAPABILITIES = {
   logging: {},
 };
 
-/** A copy each time, since middleware may change it. */
 function capabilitiesFor({ core, revision }: ServedCall): object {
   const extensions = core.catalogue.extensions.capabilities(revision);
-  return structuredClone(downgrade('capabilities', { ...CAPABILITIES, extensions }, revision));
+  return downgrade('capabilities', { ...CAPABILITIES, extensions }, revision);
 }
 
 export function discover(call: ServedCall): object {
   const { instructions, cache, info } = call.core;
   return {
-    supportedVersions: [...REVISION_NAMES],
+    supportedVersions: REVISION_NAMES,
     capabilities: capabilitiesFor(call),
     instructions,
     ...cache,
-    _meta: { [META.server]: { ...info } },
+    _meta: { [META.server]: info },
   };
 }
 

@@ -1,6 +1,6 @@
 import { LONG_TEXT } from '../../base/bytes.js';
 import type { Eventually } from '../../base/eventually.js';
-import { copyJson, type JsonObject } from '../../base/json.js';
+import type { JsonObject } from '../../base/json.js';
 import type { CacheHints } from '../../protocol/cache-hints.js';
 import { downgrade } from '../../protocol/downgrade.js';
 import { invalidParams } from '../../protocol/errors.js';
@@ -9,7 +9,7 @@ import type { Entry, TemplateEntry } from '../catalogue/entries.js';
 import type { Shelf } from '../catalogue/shelf.js';
 import type { Call } from '../contract/call.js';
 import type { ItemKind } from '../contract/items.js';
-import { type Encoded, prepared } from '../results/prepared.js';
+import { type Finished, prepared } from '../results/prepared.js';
 import type { ServedCall } from '../runtime/call.js';
 import { throughLayers } from '../runtime/middleware.js';
 
@@ -19,6 +19,8 @@ const FIELDS: Record<ItemKind, string> = {
   resource: 'resources',
   template: 'resourceTemplates',
 };
+
+type Encoded = Finished & { readonly json: string };
 
 interface Row {
   readonly place: number;
@@ -103,6 +105,6 @@ function page(
     json: `{"${field}":[${rows.map(({ json }) => json).join(',')}]${tail === '}' ? '' : ','}${tail}`,
     revision,
     fields: [field, ...Object.keys(rest)],
-    open: () => ({ [field]: rows.map(({ item }) => copyJson(item)), ...rest }),
+    value: () => ({ [field]: rows.map(({ item }) => item), ...rest }),
   };
 }

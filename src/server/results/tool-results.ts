@@ -1,6 +1,6 @@
 import type { ContentBlock } from '@modelcontextprotocol/client';
 import { andThen, type Eventually } from '../../base/eventually.js';
-import { isObject, type JsonObject, sortedJson } from '../../base/json.js';
+import { isObject, isSameJson, type JsonObject, sortedJson } from '../../base/json.js';
 import { downgradeBlock } from '../../protocol/downgrade.js';
 import { ToolError } from '../../protocol/errors.js';
 import { parse } from '../../protocol/jsonrpc.js';
@@ -14,6 +14,7 @@ import { prepared } from './prepared.js';
 export interface Reader {
   readonly withhold?: Withhold | undefined;
   readonly revision?: Revision;
+  onEnd?(action: () => void): void;
 }
 
 const DATA_FIELDS = ['content', 'structuredContent'];
@@ -30,9 +31,9 @@ export function toToolResult(value: unknown, reader: Reader = {}, isDerived = fa
     return isJsonButNoObject(value) ? { content, structuredContent: { result: value } } : { content };
   }
   if (value === undefined) return { content: [] };
-  const { withhold, revision } = reader;
+  const { withhold } = reader;
   const explicit = explicitResult(value, withhold, isDerived);
-  return explicit ? completeForHosts(explicit) : dataResult(toJson(value, 'result', withhold), false, revision);
+  return explicit ? completeForHosts(explicit) : dataResult(toJson(value, 'result', withhold), false, reader);
 }
 
 /** The same for a tool with an `output` schema: what is sent is the value that the schema parsed. */
@@ -40,8 +41,9 @@ export function toCheckedResult(
   value: unknown,
   output: CompiledSchema,
   tool: string,
-  { withhold, revision }: Reader,
+  reader: Reader,
 ): Eventually<ToolResult> {
+  const { withhold } = reader;
   const combined = value instanceof CombinedResult;
   const explicit = combined ? undefined : explicitResult(value, withhold, false);
   if (explicit?.isError) return completeForHosts(explicit);
@@ -57,7 +59,7 @@ export function toCheckedResult(
     if (checked.issues) throw mismatch(checked.lines);
     if (checked.value === undefined) throw mismatch(['It is undefined, which JSON cannot carry. Use null.']);
     const parsed = output.needsJson ? checked.value : toJson(checked.value, 'result', withhold);
-    const sent = dataResult(parsed, !output.isObject, revision);
+    const sent = dataResult(parsed, !output.isObject, reader);
     if (!wire) return combined ? combine(value, sent, withhold) : sent;
     return withData(wire, sent);
   });
@@ -69,18 +71,46 @@ export function isData(value: unknown, isDerived: boolean): boolean {
   return typeof value === 'object' && !spellsOutContent(value, isDerived);
 }
 
-/** With a revision, the JSON that is its text also serves as its structured half. */
-function dataResult(data: unknown, wrap: boolean, revision?: Revision): ToolResult {
+/** For a reader's revision, the JSON that is its text also serves as its structured half. */
+function dataResult(data: unknown, wrap: boolean, reader: Reader = {}): ToolResult {
   const text = typeof data === 'string' ? data : (JSON.stringify(data) ?? '');
   const wraps = wrap || !isObject(data);
-  const open = (): ToolResult => ({
+  const resultWith = (sent: unknown): ToolResult => ({
     content: [{ type: 'text', text }],
-    structuredContent: wraps ? { result: data } : data,
+    structuredContent: wraps ? { result: sent } : sent,
   });
-  if (!revision?.structured || typeof data !== 'object') return open();
+  const { revision } = reader;
+  if (!revision?.structured || typeof data !== 'object') return resultWith(data);
   const structured = wraps ? `{"result":${text}}` : text;
   const json = `{"content":[{"type":"text","text":${JSON.stringify(text)}}],"structuredContent":${structured}}`;
-  return prepared({ json, revision, fields: DATA_FIELDS, open });
+  // A cache may keep the result after its call, and the handler's objects may then change.
+  let current: unknown = data;
+  reader.onEnd?.(() => {
+    current = undefined;
+  });
+  return prepared({ json, revision, fields: DATA_FIELDS, value: () => resultWith(current ?? JSON.parse(text)) });
+}
+
+/** The ways in which a text can be a copy of structured content. */
+const TEXT_FORMS: ((data: unknown) => string | undefined)[] = [
+  (data) => JSON.stringify(data),
+  (data) => JSON.stringify(data, null, 2),
+  (data) => {
+    const inner = isObject(data) && Object.keys(data).length === 1 ? data.result : undefined;
+    return typeof inner === 'string' ? inner : JSON.stringify(inner);
+  },
+];
+
+/** Has a text that was a copy of the data follow a change to it, or a redacted field would still be sent there. */
+export function withTextInStep(sent: ToolResult, { structuredContent: before }: JsonObject): ToolResult {
+  const now = sent.structuredContent;
+  if (before === undefined || now === undefined || isSameJson(before, now)) return sent;
+  const old = TEXT_FORMS.map((form) => form(before));
+  const content = sent.content.map((block) => {
+    const form = block.type === 'text' && TEXT_FORMS[old.indexOf(block.text)];
+    return form ? { ...block, text: form(now) ?? JSON.stringify(now) } : block;
+  });
+  return { ...sent, content };
 }
 
 /** The result of a value that spells out its own content, or `undefined` for plain data. */

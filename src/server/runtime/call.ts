@@ -39,6 +39,7 @@ export abstract class ServedCall extends Lifetime implements EntryCall {
   rounded: Rounded | undefined;
   judgement: Judgement | undefined;
   returned: unknown;
+  handedOn: EntryCall['handedOn'];
   asker: Asker | undefined;
   questions: Asking | undefined;
   progress: { flush(): void } | undefined;

@@ -5,7 +5,7 @@ import { isError } from '../../protocol/sendable.js';
 import type { AnyMiddleware } from '../catalogue/chain.js';
 import type { Guards } from '../catalogue/entries.js';
 import type { Context } from '../contract/context.js';
-import { encodedIn, prepared } from '../results/prepared.js';
+import { finishedIn, handOn } from '../results/prepared.js';
 import type { ServedCall } from './call.js';
 
 type Work = () => Eventually<object>;
@@ -29,9 +29,6 @@ export function throughLayers(entry: Guards, call: ServedCall, work: Work, at = 
 
 /** One call's way through one server's middleware, and back. */
 class Passage {
-  /** What a `next()` gave last. */
-  #latest: object | undefined;
-
   constructor(
     readonly middleware: readonly AnyMiddleware[],
     readonly call: ServedCall,
@@ -49,9 +46,8 @@ class Passage {
       return inner as Promise<JsonObject>;
     };
     const succeed = (result: object): object => {
-      this.#latest = result;
       call.release();
-      return result;
+      return at === 0 ? result : handOn(result, call);
     };
     const fail = (error: unknown): never => {
       // A middleware that does not wait for it must not bring the process down.
@@ -63,7 +59,7 @@ class Passage {
       if (returned === undefined && inner) return inner.then(conclude, fail);
       let result: Eventually<object>;
       try {
-        result = middleware ? this.#adopt(returned, inner !== undefined, at === 0) : (returned as object);
+        result = middleware ? this.#adopt(returned, inner !== undefined) : (returned as object);
       } catch (error) {
         return fail(error);
       }
@@ -86,15 +82,11 @@ class Passage {
     }
   }
 
-  /** A result that is passed on may have been changed in place. It is converted once, when it leaves the last. */
-  #adopt(returned: unknown, calledNext: boolean, isOutermost: boolean): Eventually<object> {
+  #adopt(returned: unknown, calledNext: boolean): Eventually<object> {
     const { call } = this;
     if (returned === undefined)
       throw new Error('A middleware ended without calling next(), returning a result or throwing.');
-    // Always a copy, since a cache may have kept the one that it returns.
-    const encoded = encodedIn(returned, call.revision);
-    if (encoded) return prepared(encoded);
-    if (returned === this.#latest && !isOutermost) return { ...returned };
+    if (finishedIn(returned, call.revision)) return returned as object;
     if (isError(returned)) throw returned;
     if (call.procedure.adopt) return call.procedure.adopt(returned, call, calledNext);
     if (isObject(returned)) return call.toJson(returned, 'result') as object;

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors.js';
 import type { JsonObject } from '../../base/json.js';
 import { CODES, ProtocolError, ToolError } from '../../protocol/errors.js';
 import { type RequestId, startOfResult } from '../../protocol/jsonrpc.js';
-import { encodedIn } from '../results/prepared.js';
+import { finishedIn } from '../results/prepared.js';
 import type { ServedCall } from './call.js';
 
 /** A reply, and for a long one that is kept in UTF-8 its pieces. */
@@ -28,11 +28,13 @@ export function encodeReply(
   );
 }
 
-function replyOf(id: RequestId, given: JsonObject, { core, procedure, revision }: ServedCall): Reply {
-  const encoded = encodedIn(given, revision);
+function replyOf(id: RequestId, outcome: JsonObject, { core, procedure, revision }: ServedCall): Reply {
+  const finished = finishedIn(outcome, revision);
+  const bytes = finished?.bytes;
   const start = startOfResult(id);
-  let json = encoded?.json;
+  let json = finished?.json;
   if (json === undefined) {
+    const given = finished?.value() ?? outcome;
     const isOfOtherType = revision.stateless && given.resultType !== undefined && given.resultType !== 'complete';
     const result = (isOfOtherType ? given : (procedure.downgrade?.(given as never, revision) ?? given)) as JsonObject;
     if (revision.stateless && ('resultType' in result || result._meta)) {
@@ -41,9 +43,9 @@ function replyOf(id: RequestId, given: JsonObject, { core, procedure, revision }
     }
     json = JSON.stringify(result);
   }
-  if (!revision.stateless) return { json: `${start}${json}}`, pieces: encoded?.bytes && [start, encoded.bytes, '}'] };
+  if (!revision.stateless) return { json: `${start}${json}}`, pieces: bytes && [start, bytes, '}'] };
   const head = `${start}{"resultType":"complete","_meta":${core.signatureJson}${json === '{}' ? '' : ','}`;
-  return { json: `${head}${json.slice(1)}}`, pieces: encoded?.bytes && [head, encoded.bytes.subarray(1), '}'] };
+  return { json: `${head}${json.slice(1)}}`, pieces: bytes && [head, bytes.subarray(1), '}'] };
 }
 
 /** The error to show the caller. One that was not written for a remote caller is replaced by a reference. */

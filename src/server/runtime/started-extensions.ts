@@ -9,6 +9,8 @@ export class StartedExtensions {
   /** Set while any is starting, and for good if one has failed to. Requests wait for it. */
   starting: Promise<void> | undefined;
   readonly #started = new Set<Extension>();
+  /** Those that came while the server was serving, and failed to start. */
+  readonly #failed = new Set<Extension>();
 
   constructor(
     readonly service: Service,
@@ -18,6 +20,12 @@ export class StartedExtensions {
   start(): void {
     for (const extension of this.extensions.all) this.#waitFor(andThen(this.starting, () => this.#start(extension)));
     this.extensions.watchers.add(this.#startLate);
+  }
+
+  /** Throws if any has failed to start. A wrapper that is a guard must not be passed half made. */
+  demandStarted(extensions: readonly Extension[]): void {
+    const failed = this.#failed.size > 0 && extensions.find((extension) => this.#failed.has(extension));
+    if (failed) throw new Error(`The extension "${failed.id}" has failed to start.`);
   }
 
   async close(): Promise<void> {
@@ -38,9 +46,13 @@ export class StartedExtensions {
 
   /** The server is serving already, and must go on. */
   readonly #startLate = (extension: Extension): void => {
+    this.#failed.delete(extension);
     const starting = this.#start(extension);
     if (!isLater(starting)) return;
-    const report = (error: unknown): void => this.service.report(`Starting "${extension.id}" failed`, { error });
+    const report = (error: unknown): void => {
+      this.#failed.add(extension);
+      this.service.report(`Starting "${extension.id}" failed`, { error });
+    };
     this.#waitFor(Promise.all([this.starting, starting.then(undefined, report)]));
   };
 

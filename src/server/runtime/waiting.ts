@@ -18,7 +18,11 @@ export interface Round {
 
 /** A handler that waits for answers. */
 export interface Waiter {
-  readonly call: Requested & { readonly auth: Channel['auth']; abort(reason: Error): void };
+  readonly call: Requested & {
+    readonly auth: Channel['auth'];
+    readonly connection: Connection;
+    abort(reason: Error): void;
+  };
   resume(round: Round, answers: JsonObject): void;
 }
 
@@ -89,8 +93,9 @@ export class Waiting {
     waiter.resume(round, isObject(params.inputResponses) ? params.inputResponses : {});
   }
 
-  abortAll(reason: Error): void {
-    for (const { call } of this.#all.keys()) call.abort(reason);
+  /** Aborts them all, or those that began on one connection. */
+  abortAll(reason: Error, connection?: Connection): void {
+    for (const { call } of this.#all.keys()) if (!connection || call.connection === connection) call.abort(reason);
   }
 
   /** Fails the questions that are open, and all that are asked from now on. */

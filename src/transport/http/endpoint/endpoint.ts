@@ -19,7 +19,7 @@ import { Unread } from '../guards/unread.js';
 import { Uploads } from '../guards/uploads.js';
 import { Sessions } from '../sessions/sessions.js';
 import { Streams } from '../streams/streams.js';
-import { checkEndpointOptions, type EndpointOptions } from './options.js';
+import { checkEndpointOptions, type EndpointOptions, HEALTH_PATH } from './options.js';
 import { deliver, receive } from './post.js';
 import { record } from './recorded.js';
 import { findRoute, serveRoute } from './routes.js';
@@ -55,7 +55,7 @@ export class Endpoint {
   ) {
     const core = coreOf(server, where);
     checkEndpointOptions(options, core, where);
-    const { auth, store, secret, rateLimit, jsonLogs, health = '/health' } = options;
+    const { auth, store, secret, rateLimit, jsonLogs, health = HEALTH_PATH } = options;
     this.#gate = new Gate(options);
     this.#pageRoutes = pageRoutes(options, typeof auth === 'object', where);
     this.#recorder = recorderFor(options.log, core.limits.logBytes);
@@ -87,7 +87,7 @@ export class Endpoint {
     else if (method === 'OPTIONS') preflight(exchange);
     else if (target.startsWith(METADATA_PATH) && this.access?.servesMetadata(exchange)) return;
     else if (target !== this.#path && this.#servesRoute(exchange)) return;
-    else if (target !== this.#path && !this.#serves(target))
+    else if (target !== this.#path && !this.#serves(exchange))
       reject(
         exchange,
         404,
@@ -120,7 +120,7 @@ export class Endpoint {
   /** Routes are at the root, where a framework has mounted the handler, and beside the endpoint. */
   #servesRoute(exchange: Exchange): boolean {
     const { routes } = this.service.core.catalogue.extensions;
-    if (routes.size + this.#pageRoutes.length === 0 || (this.#path !== undefined && this.#serves(exchange.target)))
+    if (routes.size + this.#pageRoutes.length === 0 || (this.#path !== undefined && this.#serves(exchange)))
       return false;
     const bases = ['', exchange.mountPath ?? '', this.#path?.replace(/\/[^/]*$/, '') ?? ''];
     const match = findRoute(exchange.target, bases, [...this.#pageRoutes, ...routes]);
@@ -137,11 +137,11 @@ export class Endpoint {
     exchange.respond(status === 'ok' ? 200 : 503, JSON.stringify({ status, store }));
   }
 
-  #serves(target: string): boolean {
+  #serves({ target, mountPath = '' }: Exchange): boolean {
     // Clients probe /.well-known/ for sign-in details, and must be told where there are none.
     return this.#path === undefined
       ? !target.includes('/.well-known/')
-      : target.replace(/\/?(?:\?.*)?$/, '') === this.#path;
+      : [this.#path, mountPath + this.#path].includes(target.replace(/\/?(?:\?.*)?$/, ''));
   }
 
   #serveMcp(exchange: Exchange): void {

@@ -14,6 +14,8 @@ export interface EndpointOptions extends GateOptions, ServiceOptions, LogOption,
   health?: string | false;
 }
 
+export const HEALTH_PATH = '/health';
+
 export const ENDPOINT_OPTIONS = [
   'path',
   'pages',
@@ -30,10 +32,15 @@ export const ENDPOINT_OPTIONS = [
 export function checkEndpointOptions(options: EndpointOptions, { catalogue }: Core, where: string): void {
   checkOptions(options, ENDPOINT_OPTIONS, where);
   checkServiceOptions(options, where);
-  const { path, health, auth, rateLimit } = options;
+  const { path, health = HEALTH_PATH, auth, rateLimit } = options;
   for (const [name, value] of Object.entries({ path, health: health || undefined }))
     if (value !== undefined && !/^\/[^?#]*$/.test(value)) throw new TypeError(`${where}: ${name} must start with /.`);
   if (rateLimit !== undefined) checkRateLimit(rateLimit, where);
+  const shadowed = [path, health].find((taken) => taken && catalogue.extensions.routes.has(taken));
+  if (shadowed)
+    throw new TypeError(
+      `${where}: an extension's route is at ${shadowed}, where the option path or health is. Change one.`,
+    );
   const [scoped] = typeof auth === 'object' ? [] : catalogue.scoped();
   if (scoped) throw new TypeError(`The ${scoped[0]} has scopes, which cannot be checked over HTTP without auth.`);
 }

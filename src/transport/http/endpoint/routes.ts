@@ -4,6 +4,7 @@ import { CODES, ProtocolError } from '../../../protocol/errors.js';
 import { tooLarge } from '../../../protocol/jsonrpc.js';
 import { anonymousPeer } from '../../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../../protocol/revisions.js';
+import { normalizeUri } from '../../../protocol/uri-template.js';
 import { silentCall } from '../../../server/dispatch/call.js';
 import type { Route } from '../../../server/extension.js';
 import type { ServedCall } from '../../../server/runtime/call.js';
@@ -40,7 +41,9 @@ export function findRoute(
   const path = target.startsWith('/') ? new URL(`http://host${target}`).pathname : '';
   for (const base of bases) {
     const [best] = routes
-      .filter(([name]) => (name.endsWith('/') ? path.startsWith(base + name) : path === base + name))
+      .filter(([name]) =>
+        name.endsWith('/') ? path.startsWith(base + normalizeUri(name)) : path === base + normalizeUri(name),
+      )
       .sort(([a], [b]) => b.length - a.length);
     if (best) return { name: best[0], route: best[1], base };
   }
@@ -125,15 +128,20 @@ function refusalOf(call: ServedCall, { headers, method }: Request, refusal: Refu
 const hasBody = (method: string): boolean => method !== 'GET' && method !== 'HEAD';
 
 async function run(route: Route, given: Request, call: ServedCall): Promise<Response> {
-  const { url, method, headers, signal } = given;
-  const { limits, extensions } = call.service;
+  const { url, method, signal } = given;
+  // The server's own credential is kept from a route too.
+  const { headers } = (!route.identify && call.request) || given;
+  const { core, limits, extensions } = call.service;
   signal.addEventListener('abort', () => call.abort(new DOMException('The client went away.', 'AbortError')));
   try {
     await extensions.starting;
+    extensions.demandStarted(
+      core.catalogue.extensions.all.filter(({ routes = {} }) => Object.values(routes).includes(route)),
+    );
     const body = hasBody(method) ? await readUpTo(given.body, limits.messageBytes) : null;
     if (body === undefined) return textResponse(413, tooLarge(limits.messageBytes).message);
     const request = new Request(url, { method, headers: [...headers], body, signal });
-    const response = await route.run(request, call.context, call);
+    const response = await route.run(request, call.context as Parameters<Route['run']>[1], call);
     if (!(response instanceof Response)) throw new TypeError(`The route ${call.method} must return a Response.`);
     await call.writes?.settle();
     return response;
