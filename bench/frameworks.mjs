@@ -8,15 +8,16 @@ import { ADD, ECHO, list, ORDER, ROWS } from './requests.mjs';
 
 const BEST = 'Best peer';
 
-/** Measures those of a transport's subjects that can answer the request. Only tsugite is ever guarded. */
+/** Measures those of a transport's subjects that can answer the request. Only tsugite is ever given middleware. */
 const driving =
   (load) =>
-  (revision, request, { tools = 20, guarded, inFlight } = {}) =>
+  (revision, request, { tools = 20, guarded, changed, inFlight } = {}) =>
   (subjects) => {
     const loads = {};
     for (const [name, { file, modern, textOnly, variant = '' }] of Object.entries(subjects)) {
       if ((revision === MODERN && !modern) || (request === ROWS && textOnly)) continue;
-      const command = commandOf(file, tools, guarded && name === 'tsugite' ? 'guarded' : variant);
+      const ours = name === 'tsugite' && ((guarded && 'guarded') || (changed && 'changing'));
+      const command = commandOf(file, tools, ours || variant);
       loads[name] = load(command, revision, request, inFlight);
     }
     return rates(loads);
@@ -36,6 +37,8 @@ const HTTP = {
   [`HTTP calls/s, ${LEGACY}`]: [http(LEGACY, ADD), 'Floor'],
   [`HTTP rows/s, guarded, ${MODERN}`]: [http(MODERN, ROWS, { guarded: true }), BEST],
   [`HTTP rows/s, guarded, ${LEGACY}`]: [http(LEGACY, ROWS, { guarded: true }), BEST],
+  [`HTTP rows/s, changed, ${LEGACY}`]: [http(LEGACY, ROWS, { changed: true }), BEST],
+  'HTTP lists/s, 500 tools, changed': [http(LEGACY, list(500), { tools: 500, changed: true }), BEST],
   'HTTP lists/s, 500 tools, guarded': [http(LEGACY, list(500), { tools: 500, guarded: true }), BEST],
   'HTTP lists/s, 500 tools, unguarded': [http(LEGACY, list(500), { tools: 500 }), BEST],
 };

@@ -192,6 +192,7 @@ describe('a bad skill fails at start-up, with its file', () => {
     [`---\nname: a\ndescription: ${'語'.repeat(1025)}\n---\n`, 'Its description has 1025 characters'],
     [manifest('a', 'metadata:\n  tags: [x]\n'), 'Its metadata.tags must be text'],
     [manifest('a', 'author: {{name}}\n'), /Line 4 .* in quotes/],
+    [manifest('a', 'license:\u00a0MIT\nb: c\n'), 'It has a no-break space'],
     [manifest('a', 'id: 12345678901234567890\n'), 'Its frontmatter has "id"'],
     [manifest('a', 'size: .inf\n'), 'Its frontmatter has "size"'],
     [Buffer.from(`\ufeff${manifest('a')}`, 'utf16le'), 'It is not UTF-8 text'],

@@ -1,6 +1,6 @@
 import { copyFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ts } from 'ts-morph';
+import { Project, ts } from 'ts-morph';
 import { expect, test } from 'vitest';
 import { installPacked } from '../support/package.js';
 import { folderWith, ROOT, run } from '../support/processes.js';
@@ -64,17 +64,20 @@ test('installed from its tarball into an empty folder, it runs the calculator an
   ];
   expect(await run(process.execPath, tsc, { cwd })).toMatchObject({ code: 0, stdout: '' });
   // TypeScript 7 no longer has this resolution, and many projects still do.
-  const older = ts.createProgram([join(cwd, 'library.ts')], {
-    strict: true,
-    declaration: true,
-    skipLibCheck: true,
-    esModuleInterop: true,
-    ignoreDeprecations: ts.version.startsWith('5') ? undefined : '6.0',
-    target: ts.ScriptTarget.ES2022,
-    module: ts.ModuleKind.CommonJS,
-    moduleResolution: ts.ModuleResolutionKind.Node10,
+  const older = new Project({
+    compilerOptions: {
+      strict: true,
+      declaration: true,
+      skipLibCheck: true,
+      esModuleInterop: true,
+      ignoreDeprecations: '6.0',
+      types: ['node'],
+      typeRoots: [join(cwd, 'node_modules/@types')],
+      target: ts.ScriptTarget.ES2022,
+      module: ts.ModuleKind.CommonJS,
+      moduleResolution: ts.ModuleResolutionKind.Node10,
+    },
   });
-  expect(
-    ts.getPreEmitDiagnostics(older).map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n')),
-  ).toEqual([]);
+  for (const file of ['library.ts', 'wrong.ts']) older.addSourceFileAtPath(join(cwd, file));
+  expect(older.formatDiagnosticsWithColorAndContext(older.getPreEmitDiagnostics())).toBe('');
 }, 180_000);

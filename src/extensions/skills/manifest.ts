@@ -64,8 +64,9 @@ function parse(yaml: string, schema: Schema, linesBefore: number): JsonObject {
     const advice = /^\s*[\w-]+: +[^"'].*(?::\s|:$)|: +[[{*&!%@`]/.test(lines[at] ?? '')
       ? ' Put that value in quotes.'
       : '';
+    const spaces = /:\u00a0|^ *\u00a0/m.test(yaml) ? ' It has a no-break space where YAML needs a plain one.' : '';
     const place = at < 0 ? 'Its frontmatter' : `Line ${at + linesBefore + 1}`;
-    throw new SkillFault(`${place} is not valid YAML: ${error.reason}.${advice}`);
+    throw new SkillFault(`${place} is not valid YAML: ${error.reason}.${advice}${spaces}`);
   }
   throw new SkillFault('Its frontmatter must be lines of "key: value".');
 }
