@@ -48,7 +48,8 @@ export class DispatchedCall extends ServedCall {
       this.release();
     });
     try {
-      const result = await through(inner, () => (tool ? throughLayers(tool, inner, () => work(inner)) : work(inner)));
+      const run = async (): Promise<object> => inner.toJson((await work(inner)) ?? {}, 'result') as object;
+      const result = await through(inner, () => (tool ? throughLayers(tool, inner, run) : run()));
       await inner.writes?.settle();
       return result as JsonObject;
     } finally {

@@ -89,9 +89,12 @@ export interface Passing {
 }
 
 /** Gives middleware or a wrapper a result of its own. */
-export function handOn<Result extends object>(result: Result, call: Passing): Result {
+export function handOn<Result extends object>(
+  result: Result,
+  call: Passing,
+  known = finishedIn(result, call.revision),
+): Result {
   const { revision } = call;
-  const known = finishedIn(result, revision);
   const finished = known ?? {
     revision,
     fields: Object.keys(result),

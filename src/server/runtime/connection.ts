@@ -96,8 +96,10 @@ export class Connection {
 
   untrack(id: RequestId, call: Cancellable): void {
     const twins = this.#running?.get(id);
-    if (twins && twins.length > 1) twins.splice(twins.indexOf(call), 1);
-    else this.#running?.delete(id);
+    // Emptied in any case, for the reason given at `Handlers`.
+    if (twins?.at(-1) === call) twins.pop();
+    else if (twins?.includes(call)) twins.splice(twins.indexOf(call), 1);
+    if (twins?.length === 0) this.#running?.delete(id);
   }
 
   cancel(id: unknown, why: string): void {

@@ -33,7 +33,11 @@ const TOO_MANY =
  */
 export class Handlers {
   concurrency: Concurrency | undefined;
-  readonly #running = new Set<Handler>();
+  /**
+   * Each is in a box that is emptied at its end. A busy Set leaves its old tables behind until a full collection, and
+   * they would keep whole calls alive, which doubles the time spent on garbage.
+   */
+  readonly #running = new Set<{ call: Handler | undefined }>();
   readonly #memory: Shares;
   #onIdle: (() => void)[] = [];
 
@@ -44,8 +48,8 @@ export class Handlers {
     this.#memory = new Shares(heldBytes, `calls that are running (limits.heldBytes, ${formatBytes(heldBytes)})`);
   }
 
-  [Symbol.iterator](): Iterator<Handler> {
-    return this.#running.keys();
+  *[Symbol.iterator](): Iterator<Handler> {
+    for (const { call } of this.#running) if (call) yield call;
   }
 
   /** Why the caller may not start a call that would hold this much memory, if they may not. */
@@ -62,10 +66,12 @@ export class Handlers {
   start(call: Handler, bytes: number): void {
     const { owner } = call;
     const uncount = this.concurrency && !call.follows ? this.concurrency.count(call) : undefined;
-    this.#running.add(call);
+    const box: { call: Handler | undefined } = { call };
+    this.#running.add(box);
     this.#memory.add(owner, bytes);
     call.onEnd(() => {
-      this.#running.delete(call);
+      this.#running.delete(box);
+      box.call = undefined;
       this.#memory.add(owner, -bytes);
       uncount?.();
       if (this.#onIdle.length > 0 && this.#running.size === 0) for (const resolve of this.#onIdle.splice(0)) resolve();
@@ -74,7 +80,6 @@ export class Handlers {
 
   /** For a call that should end by now. One that hangs must not take its caller's share for good. */
   expectEnd(call: Handler): void {
-    if (!this.#running.has(call)) return;
     const timer = quietTimer(() => {
       const what = JSON.stringify([call.method, call.name].filter(Boolean).join(' '));
       this.report(`${what} has ignored ctx.signal for ${LIMITS.abandonMs / 1000} s, and is no longer counted`);

@@ -5,7 +5,7 @@ import { isError } from '../../protocol/sendable.js';
 import type { AnyMiddleware } from '../catalogue/chain.js';
 import type { Guards } from '../catalogue/entries.js';
 import type { Context } from '../contract/context.js';
-import { finishedIn, handOn } from '../results/prepared.js';
+import { type Finished, finishedIn, handOn } from '../results/prepared.js';
 import type { ServedCall } from './call.js';
 
 type Work = () => Eventually<object>;
@@ -45,9 +45,9 @@ class Passage {
       inner = this.enter(at + 1);
       return inner as Promise<JsonObject>;
     };
-    const succeed = (result: object): object => {
+    const succeed = (result: object, finished?: Finished): object => {
       call.release();
-      return at === 0 ? result : handOn(result, call);
+      return at === 0 ? result : handOn(result, call, finished);
     };
     const fail = (error: unknown): never => {
       // A middleware that does not wait for it must not bring the process down.
@@ -57,6 +57,8 @@ class Passage {
     };
     const conclude = (returned: unknown): Eventually<object> => {
       if (returned === undefined && inner) return inner.then(conclude, fail);
+      const finished = finishedIn(returned, call.revision);
+      if (finished) return succeed(returned as object, finished);
       let result: Eventually<object>;
       try {
         result = middleware ? this.#adopt(returned, inner !== undefined) : (returned as object);
@@ -86,7 +88,6 @@ class Passage {
     const { call } = this;
     if (returned === undefined)
       throw new Error('A middleware ended without calling next(), returning a result or throwing.');
-    if (finishedIn(returned, call.revision)) return returned as object;
     if (isError(returned)) throw returned;
     if (call.procedure.adopt) return call.procedure.adopt(returned, call, calledNext);
     if (isObject(returned)) return call.toJson(returned, 'result') as object;
