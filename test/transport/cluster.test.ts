@@ -108,6 +108,19 @@ test('a plain call sends nothing to Redis, keys carry a version, and limits coun
   expect(statuses).toEqual([200, 200, 200, 429, 429]);
 });
 
+test('a call that is carried to another instance keeps its headers, and leaves its token', async () => {
+  const { a, b } = await startCluster(redisServer);
+  const [asker] = await clientAt([a]);
+  const { requestState } = (await asker.request('tools/call', call('act', 'x'))).result;
+  // An older revision has no such parameter, so the instance that it names starts a new call.
+  const [there] = await clientAt([b], OLD);
+  const { result } = await there.request('tools/call', call('headers', undefined, { requestState }), {
+    headers: { 'x-tenant': 'a' },
+  });
+  expect(result.structuredContent['x-tenant']).toBe('a');
+  expect(result.structuredContent).not.toHaveProperty('authorization');
+});
+
 test('what format 1 stored is still read', async () => {
   const { a, redis } = await startCluster(redisServer);
   const [modern] = await clientAt([a]);
