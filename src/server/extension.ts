@@ -21,7 +21,7 @@ export interface Extension<Inputs = Record<string, unknown>, Vars = Record<strin
   /** JSON-RPC methods, by name. */
   readonly methods?: { readonly [Name in keyof Inputs]: Method<Inputs[Name], Vars> };
   /** Checks for further keys in the `notifications` of `subscriptions/listen`. One throws to refuse. */
-  readonly subscriptions?: Readonly<Record<string, (value: unknown, call: Call) => void>>;
+  readonly subscriptions?: Readonly<Record<string, (value: unknown, call: Call) => unknown>>;
   /** HTTP routes, by path. A path that ends in `/` also takes all below it. */
   readonly routes?: Readonly<Record<string, Route<Vars>>>;
   /** Further options that tools, resources and prompts take. Their values are in an item's `options`. */

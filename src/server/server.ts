@@ -1,12 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { checkOptions, closest } from '../base/options.js';
+import type { Undo } from '../base/undo.js';
 import { normalizeUri } from '../protocol/uri-template.js';
 import type { Schema } from '../schema/schema.js';
 import type { Addition } from './catalogue/catalogue.js';
 import type { AnyMiddleware } from './catalogue/chain.js';
 import { type AnyServer, type BuiltIn, CORE, Core, coreOf, type ServerOptions } from './catalogue/core.js';
 import { ITEM_OPTIONS } from './catalogue/entries.js';
-import { defineExtensionEntry } from './catalogue/extensions.js';
+import { defineExtensionEntry } from './catalogue/extension-checks.js';
 import { definePrompt } from './catalogue/prompts.js';
 import { defineResource } from './catalogue/resources.js';
 import { defineTool, TOOL_OPTIONS } from './catalogue/tools.js';
@@ -31,6 +32,8 @@ export interface Handle {
   /** Takes it away again, and tells the clients that listen. Calls that are running go on. */
   remove(): void;
 }
+
+const handleOf = (undo: Undo): Handle => ({ remove: () => undo() });
 
 const TAKEN = {
   methods: [...METHODS.keys()],
@@ -171,12 +174,15 @@ export class Server<Vars, Own extends keyof Vars> {
     checkOptions(options, ['prefix'], 'server.mount()');
     const adapt = (entry: Addition): Addition => {
       const named = entry.kind === 'tool' || entry.kind === 'prompt';
-      const layers = [{ middleware, name: named ? entry.name : undefined }, ...entry.layers];
+      const layers = [
+        { middleware, extensions: catalogue.extensions, name: named ? entry.name : undefined },
+        ...entry.layers,
+      ];
       if (!named || !options.prefix || ('keepsName' in entry && entry.keepsName)) return { ...entry, layers };
       const name = `${options.prefix}_${entry.name}`;
       return { ...entry, layers, name, listing: { ...entry.listing, name } };
     };
-    return { remove: catalogue.mirror(this.#core.catalogue, adapt) };
+    return handleOf(catalogue.mirror(this.#core.catalogue, adapt));
   }
 
   /** Tells the clients that subscribed to a resource to read it again. */
@@ -195,12 +201,12 @@ export class Server<Vars, Own extends keyof Vars> {
     const remove = this.#core.catalogue.add(defineExtensionEntry(extension, TAKEN));
     this.#extensions.add(extension);
     return () => {
-      remove();
+      remove(true);
       this.#extensions.delete(extension);
     };
   }
 
   #add(entry: Addition): Handle {
-    return { remove: this.#core.catalogue.add(entry) };
+    return handleOf(this.#core.catalogue.add(entry));
   }
 }

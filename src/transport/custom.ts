@@ -1,4 +1,4 @@
-import { type Identity, toCaller } from '../auth/caller.js';
+import { type Identity, ownerOf, toCaller } from '../auth/caller.js';
 import { byteLength } from '../base/bytes.js';
 import { checkOptions } from '../base/options.js';
 import { CODES, invalidRequest, ProtocolError } from '../protocol/errors.js';
@@ -101,7 +101,7 @@ class Link implements Channel {
     this.address = client.address;
     this.#connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
     this.#connection.sessionId = crypto.randomUUID();
-    if (!service.local) this.#connection.owner = this.auth?.subject ?? this.#connection.sessionId;
+    if (!service.local) this.#connection.owner = ownerOf(this.auth, this.address, this.#connection.sessionId);
     this.#connection.push = (json) => this.#hasExpired || this.send(json);
   }
 

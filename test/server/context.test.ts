@@ -39,6 +39,12 @@ test('a copy of the context is a whole context', async () => {
   expect(structuredContent.result).toEqual(['t', false, 7, MODERN, 'function']);
 });
 
+test('a context can be frozen', async () => {
+  expect((await callOnce({}, (_, ctx) => `${Object.freeze(ctx).name} ${typeof { ...ctx }.startTask}`)).text).toBe(
+    't function',
+  );
+});
+
 test('there is no request without HTTP, unless a test gives headers', async () => {
   const tenant = (_, ctx) => ctx.request?.headers.get('x-tenant') ?? 'none';
   expect((await callOnce({}, tenant)).text).toBe('none');

@@ -1,5 +1,5 @@
 import { ProtocolError, ToolError } from 'tsugite';
-import { apiKeys } from 'tsugite/auth';
+import { apiKeys, bearer } from 'tsugite/auth';
 import { toFetch } from 'tsugite/fetch';
 import { serveHttp } from 'tsugite/http';
 import { withSearch } from 'tsugite/sources';
@@ -13,7 +13,9 @@ import {
   newServer,
   REVISIONS,
   rawClient,
+  retryOf,
   stderrLines,
+  TASKS,
   withToken,
 } from '../support/wire.js';
 
@@ -67,6 +69,22 @@ describe('a method', () => {
     expect(await ask(client, 'audit/recent', { tenant: 'a' })).toMatchObject({ limit: 2, seen: 2 });
   });
 
+  test('tells a caller who is turned away nothing of its schema, and refuses a rounded number', async () => {
+    const input = z
+      .object({ id: z.any(), boom: z.boolean().optional() })
+      .transform((value) => (value.boom ? JSON.parse('secret') : value));
+    const server = newServer().extend(audit({ input, run: ({ id }) => ({ id }) }));
+    server.use('audit/recent', (ctx, next) =>
+      ctx.params.boom ? Promise.reject(new ToolError('Turned away.')) : next(),
+    );
+    const raw = await rawClient(await listening(server), '2025-06-18');
+    expect((await raw.request('audit/recent', { id: 1, boom: true })).error.message).toBe('Turned away.');
+    const body = '{"jsonrpc":"2.0","id":1,"method":"audit/recent","params":{"id":12345678901234567890}}';
+    expect((await (await raw.http({ method: 'POST', body })).json()).error.message).toContain(
+      'id: The number 12345678901234567890',
+    );
+  });
+
   test('needs its scopes, which need auth', async () => {
     const server = newServer().extend(audit({ scopes: ['audit'] }));
     await expect(serveHttp(server, { port: 0 })).rejects.toThrow('The method "audit/recent" has scopes');
@@ -117,6 +135,17 @@ test.each([
   expect(() => newServer().extend(extension)).toThrow(message);
 });
 
+test('a check of a subscription may wait', async () => {
+  const server = newServer().extend({
+    id: 'a.b/c',
+    subscriptions: { rooms: () => Promise.reject(new ToolError('Not that room.')) },
+  });
+  const raw = await rawClient(await listening(server));
+  expect((await raw.request('subscriptions/listen', { notifications: { rooms: [1] } })).error.message).toBe(
+    'Not that room.',
+  );
+});
+
 test('a server that uses no feature has none', async () => {
   const server = newServer();
   server.tool('plain', { task: false, replay: false }, () => {});
@@ -147,6 +176,61 @@ describe('a wrapper', () => {
     const texts = await Promise.all(['in_early', 'in_late', 'own'].map(async (name) => (await client.call(name)).text));
     expect(texts).toEqual(['c(b(a(x)))', 'c(b(a1(x)))', 'c(x)']);
     expect(() => outer.tool('t', { a: 1 }, () => {})).toThrow('unknown option "a"');
+  });
+
+  const retrying = {
+    id: 'com.example/retrying',
+    wrap: (tool) => ({ run: (args, call) => (async () => tool.run(args, call))().catch(() => tool.run(args, call)) }),
+  };
+
+  test('that tries again stays within one task, and repeats no round of a rerun', async () => {
+    const [server, runs] = [newServer().extend(retrying), { job: 0, asks: 0 }];
+    server.tool('job', { task: true }, () => (++runs.job === 1 ? new ToolError('Flaky.') : 'done'));
+    server.tool(
+      'asks',
+      { replay: true, annotations: { idempotentHint: true } },
+      (_, ctx) => ++runs.asks && ctx.confirm('?'),
+    );
+    const raw = await rawClient(
+      await listening(server, { secret: KEYS.reader, rateLimit: { concurrent: 1 } }),
+      MODERN,
+      TASKS,
+    );
+    const asked = (await raw.request('tools/call', { name: 'asks' })).result;
+    expect((await raw.request('tools/call', retryOf({ name: 'asks' }, asked))).result.content[0].text).toBe('true');
+    const { taskId } = (await raw.request('tools/call', { name: 'job' })).result;
+    await expect
+      .poll(async () => (await raw.request('tasks/get', { taskId })).result.result?.content[0].text)
+      .toBe('done');
+    expect(runs).toEqual({ job: 2, asks: 2 });
+  });
+
+  test("that adds scopes guards a task's result too", async () => {
+    const server = newServer().extend({ id: 'a.b/c', wrap: () => ({ scopes: ['audit'] }) });
+    server.tool('job', { task: true }, () => 'done');
+    const url = await listening(server, { auth: bearer((token) => ({ subject: 'ann', scopes: [token] })) });
+    const [strong, weak] = await Promise.all(
+      ['audit', 'none'].map((token) => rawClient(url, MODERN, TASKS, withToken(token))),
+    );
+    const { taskId } = (await strong.request('tools/call', { name: 'job' })).result;
+    expect((await weak.post('tasks/get', { taskId })).status).toBe(403);
+  });
+
+  test('whose redirect or onEnd throws tells only the log, and holds no place', async () => {
+    const errors = stderrLines();
+    const fail = () => JSON.parse('secret');
+    const wrap = (tool) =>
+      tool.name === 'redirects' ? { redirect: fail } : { run: async (_, call) => call.onEnd(fail) ?? 'ran' };
+    const server = newServer().extend({ id: 'a.b/c', wrap });
+    for (const name of ['redirects', 'ends']) server.tool(name, {}, () => {});
+    const raw = await rawClient(await listening(server, { rateLimit: { concurrent: 1 } }));
+    expect((await raw.request('tools/call', { name: 'redirects' })).error).toEqual({
+      code: -32603,
+      message: 'The server failed. Its log has the error.',
+    });
+    for (const _ of [1, 2])
+      expect((await raw.request('tools/call', { name: 'ends' })).result.content[0].text).toBe('ran');
+    expect(errors.filter((line) => line.includes('secret'))).toHaveLength(3);
   });
 
   test('that is on both servers wraps once', async () => {
@@ -214,6 +298,25 @@ describe('through mounts', () => {
     expect(seen).toEqual(['outer local', 'middle local', 'inner local']);
     mounted.remove();
     await expect(ask(client, 'audit/recent')).rejects.toMatchObject({ code: -32601 });
+  });
+
+  test('a method that two servers bring passes the middleware of both', async () => {
+    const [outer, same] = [newServer(), audit()];
+    outer.mount(newServer().extend(same));
+    outer.mount(
+      newServer()
+        .extend(same)
+        .use(() => Promise.reject(new ToolError('Admins only.'))),
+    );
+    await expect(ask(await clientOf(outer), 'audit/recent')).rejects.toThrow('Admins only.');
+  });
+
+  test('two cannot have one context member, and a mount that fails leaves no shared extension', async () => {
+    const [outer, inner] = [newServer(), newServer()];
+    outer.extend({ id: 'a.b/one', context: { db: () => 1 } });
+    inner.extend({ ...audit(), shared: true }).extend({ id: 'a.b/other', context: { db: () => 2 } });
+    expect(() => outer.mount(inner)).toThrow('already a context member "db"');
+    await expect(ask(await clientOf(outer), 'audit/recent')).rejects.toMatchObject({ code: -32601 });
   });
 
   test('two extensions cannot have one method, unless they are the same or shared', async () => {
@@ -286,6 +389,49 @@ describe('start and close', () => {
       -32603, 500,
     ]);
     expect((await raw.request('tools/call', { name: 'own' })).result.content[0].text).toBe('own');
+  });
+
+  test('one that comes later holds up only what came with it', async () => {
+    const [log, server, library] = [[], newServer(), newServer()];
+    server.onClose(() => log.push('closed')).tool('own', {}, () => 'own');
+    const client = await clientOf(server);
+    let finish: () => void;
+    library
+      .extend({
+        id: 'a.b/c',
+        start: () =>
+          new Promise((resolve) => {
+            finish = resolve;
+          }),
+      })
+      .tool('theirs', {}, () => log.push('ran'));
+    server.mount(library);
+    server.extend({ id: 'a.b/never', start: () => new Promise(() => {}) });
+    const waiting = client.call('theirs');
+    expect([(await client.call('own')).text, log]).toEqual(['own', []]);
+    finish();
+    await waiting;
+    await client.close();
+    expect(log).toEqual(['ran', 'closed']);
+  });
+
+  test("what is added during a start is started, and a route's identify waits", async () => {
+    const [log, server] = [[], newServer()];
+    let banned = [];
+    server.extend({
+      id: 'a.b/c',
+      routes: {
+        '/in': { identify: () => !banned.includes('bob') && { subject: 'bob' }, run: () => new Response('in') },
+      },
+      async start() {
+        server.onClose(() => log.push('closed'));
+        banned = await new Promise((resolve) => setImmediate(resolve, ['bob']));
+      },
+    });
+    const handler = toFetch(server);
+    expect((await handler(new Request('http://localhost/in'))).status).toBe(401);
+    await handler.close();
+    expect(log).toEqual(['closed']);
   });
 
   test('onClose runs once, after the last transport, and a failure in one skips no other', async () => {

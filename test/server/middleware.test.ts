@@ -193,3 +193,32 @@ test("a cached result stays whole when the handler's objects change later", asyn
   stock.left--;
   expect(await client.call('t')).toMatchObject({ text: '{"left":5}', structuredContent: { left: 5 } });
 });
+
+test("a clone that keeps a result's prototype, and an empty result, are data", async () => {
+  const clone = (value) => Object.assign(Object.create(Object.getPrototypeOf(value)), value);
+  const server = shop(passOn, async (ctx, next) => {
+    const sent = await next();
+    await ctx.state.set('last', { sent });
+    return clone(sent);
+  });
+  const client = await clientOf(server, { protocol: '2025-06-18' });
+  expect([await client.ping(), (await client.call('t1')).text]).toEqual([{}, '[1]']);
+});
+
+test.each([
+  ['data', (user) => user],
+  ['result()', (user) => result({ data: user })],
+])('a redaction holds while other calls change the object, and in a cache: %s', async (_, resultOf) => {
+  const [server, user, cache] = [newServer(), { visits: 0, ssn: 'SECRET' }, new Map()];
+  server.use('tools/call', async ({ meta }, next) => {
+    if (cache.has(meta.key)) return cache.get(meta.key);
+    const sent = { ...(await next()) };
+    delete sent.structuredContent.ssn;
+    return cache.set(meta.key, sent).get(meta.key);
+  });
+  server.tool('t', {}, () => ++user.visits && resultOf(user));
+  const client = await clientOf(server);
+  const both = () => Promise.all([1, 2].map((key) => client.callTool({ name: 't', _meta: { key } })));
+  const sent = JSON.stringify([await both(), await both()]);
+  expect([sent.match(/visits/g).length, sent.includes('SECRET')]).toEqual([8, false]);
+});

@@ -5,7 +5,7 @@ import { findRevision } from '../../protocol/revisions.js';
 import type { Call, Service } from '../../server/contract/call.js';
 import type { Item } from '../../server/contract/items.js';
 import type { Extension } from '../../server/extension.js';
-import { type Memory, Rerun } from './rerun.js';
+import { type Memory, Rerun, roundEnded } from './rerun.js';
 import { seal, unseal } from './seal.js';
 
 declare module '../../server/contract/options.js' {
@@ -61,14 +61,19 @@ function secretsOf(service: Service): readonly string[] {
 async function runRound(tool: Item, call: Call, work: () => Eventually<object>): Promise<object> {
   const { service, context } = call;
   checkServable(tool, service);
+  // A wrapper or middleware may try again. After a question that would only repeat the handler's work.
+  const earlier = call.asker instanceof Rerun ? call.asker : undefined;
+  if (earlier && !call.isAwaited) throw roundEnded();
   const { requestState, inputResponses } = findRevision(context.client.protocol).stateless
     ? context.params
     : ({} as JsonObject);
   const boundTo = JSON.stringify([service.info.name, context.auth?.subject, call.fingerprint]);
   const isFirst = requestState === undefined;
-  const memory: Memory = isFirst
-    ? { id: '', until: 0, round: 0, answers: {}, put: {}, done: [] }
-    : await recall(String(requestState), boundTo, service);
+  const memory: Memory =
+    earlier?.memory ??
+    (isFirst
+      ? { id: '', until: 0, round: 0, answers: {}, put: {}, done: [] }
+      : await recall(String(requestState), boundTo, service));
   const given = isObject(inputResponses) ? inputResponses : {};
   for (const [key, question] of Object.entries(memory.put)) memory.answers[question] = own(given, key);
   const keep = (next: Memory): Promise<string> => seal(JSON.stringify(next), secretsOf(service)[0] as string, boundTo);

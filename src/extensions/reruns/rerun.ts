@@ -15,6 +15,10 @@ export interface Memory {
   done: [key: string, value?: unknown][];
 }
 
+export function roundEnded(): Error {
+  return new DOMException('The round ended with a question.', 'InputRequired');
+}
+
 /** One round of a handler that runs again for each. At its first new question the round ends. */
 export class Rerun implements Asker {
   readonly #open = new Map<string, { question: string; request: InputRequests[string] }>();
@@ -95,6 +99,6 @@ export class Rerun implements Asker {
     };
     call.requireInput(Object.fromEntries(open.map(([key, { request }]) => [key, request])), await this.seal(next));
     // The handler is left where it is, so none of its catch blocks runs. Middleware does get to finish.
-    this.stop(new DOMException('The round ended with a question.', 'InputRequired'));
+    this.stop(roundEnded());
   }
 }

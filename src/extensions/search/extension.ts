@@ -10,6 +10,8 @@ import type { Extension } from '../../server/extension.js';
 import { indexOf } from './ranking.js';
 
 const MOST_CONSIDERED = 200;
+/** Marks a tool with the search that has taken it off the list. */
+const HIDDEN = 'tsugite/hidden';
 
 const SEARCH_INPUT = {
   type: 'object',
@@ -75,7 +77,7 @@ export class Search {
     if (own?.of === this) return own.changes;
     // Hosts find a page through its tool's listing, and a task's handle names a tool that is listed beside it.
     if (!listed || options.task || (listing._meta as JsonObject | undefined)?.ui) return undefined;
-    return { listed: false, options: { ...options, hidden: { by: this, listed } } };
+    return { listed: false, options: { ...options, [HIDDEN]: { by: this, listed } } };
   }
 
   #hiddenIn(service: Service): Hidden {
@@ -84,7 +86,7 @@ export class Search {
     if (!found) {
       const byName = new Map<string, Item>();
       for (const tool of tools) {
-        const mark = tool.options.hidden as { by: Search; listed: Item['listed'] } | undefined;
+        const mark = tool.options[HIDDEN] as { by: Search; listed: Item['listed'] } | undefined;
         if (mark?.by === this) byName.set(tool.name, { ...tool, listed: mark.listed });
       }
       found = { byName };

@@ -73,7 +73,9 @@ export class Tasks {
       ttlMs: keepMs,
       pollIntervalMs: BEAT_MS,
     };
-    const record = { subject: call.context.auth?.subject, scopes: tool.scopes, tool: tool.name, keepMs, task };
+    // As the tool is served, since a later wrapper may have added to them.
+    const { scopes } = this.service.items('tool').find(({ name }) => name === tool.name) ?? tool;
+    const record = { subject: call.context.auth?.subject, scopes, tool: tool.name, keepMs, task };
     const running = new RunningTask(call, record, () => void this.#save(taskId));
     this.#running.set(taskId, running);
     try {

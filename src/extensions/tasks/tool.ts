@@ -92,10 +92,12 @@ export function wrapTask(tool: Tool, companions: Companions): ToolChanges | unde
     run(input, call) {
       if (required) demandTasks(call);
       let started: Promise<void> | undefined;
-      starters.set(call, () => {
-        started ??= begin(call);
-        return started;
-      });
+      // A wrapper or middleware may try again, within the same task.
+      if (!starters.has(call))
+        starters.set(call, () => {
+          started ??= begin(call);
+          return started;
+        });
       return start === 'manual' ? tool.run(input, call) : startTask(call).then(() => tool.run(input, call));
     },
   };

@@ -1,3 +1,4 @@
+import { allOrNothing, type Undo } from '../../base/undo.js';
 import type { ItemKind } from '../contract/items.js';
 import type { Extension } from '../extension.js';
 import { Changes, type ListName, type Watcher } from './changes.js';
@@ -12,8 +13,6 @@ const LISTS: Record<ItemKind, ListName> = {
   resource: 'resources',
   template: 'resources',
 };
-
-type Undo = () => void;
 
 export type Addition = Entry | ExtensionEntry;
 
@@ -45,8 +44,8 @@ export class Catalogue {
   /** Adds the entry here and in every mirror, or, if its name is taken in any of them, nowhere. */
   add(entry: Addition): Undo {
     this.#registered.set(entry, []);
-    const undo = (): void => {
-      this.#withdraw(entry);
+    const undo: Undo = (isRollback) => {
+      this.#withdraw(entry, isRollback);
       this.#registered.delete(entry);
     };
     return allOrNothing(undo, () => this.#offer(entry));
@@ -71,11 +70,11 @@ export class Catalogue {
     const watcher: Watcher = (topic, wanted) => this.changes.tellWatchers(topic, wanted);
     into.changes.watchers.add(watcher);
     for (const topic of into.changes.topics) watcher(topic, true);
-    const undo = (): void => {
+    const undo: Undo = (isRollback) => {
       if (!this.#mirrors.delete(mirror)) return;
       into.changes.watchers.delete(watcher);
       for (const topic of into.changes.topics) watcher(topic, false);
-      for (const remove of mirror.copies.values()) remove();
+      for (const remove of mirror.copies.values()) remove(isRollback);
     };
     return allOrNothing(undo, () => {
       for (const entry of this.#registered.keys()) this.#copy(entry, mirror);
@@ -96,8 +95,8 @@ export class Catalogue {
     for (const { all } of Object.values(this.shelves))
       for (const { kind, name, scopes } of all) if (scopes) yield [`${kind} "${name}"`, scopes];
     for (const [name, { scopes }] of this.extensions.methods) if (scopes?.length) yield [`method "${name}"`, scopes];
-    for (const [path, { scopes, identify }] of this.extensions.routes)
-      if (scopes?.length && !identify) yield [`route "${path}"`, scopes];
+    for (const [path, { scopes, route }] of this.extensions.routes)
+      if (scopes?.length && !route.identify) yield [`route "${path}"`, scopes];
   }
 
   /** Every scope that a token may need. */
@@ -112,10 +111,10 @@ export class Catalogue {
     for (const mirror of this.#mirrors) this.#copy(entry, mirror);
   }
 
-  #withdraw(entry: Addition): void {
-    for (const undo of this.#registered.get(entry)?.splice(0) ?? []) undo();
+  #withdraw(entry: Addition, isRollback?: boolean): void {
+    for (const undo of this.#registered.get(entry)?.splice(0) ?? []) undo(isRollback);
     for (const { copies } of this.#mirrors) {
-      copies.get(entry)?.();
+      copies.get(entry)?.(isRollback);
       copies.delete(entry);
     }
   }
@@ -140,15 +139,5 @@ export class Catalogue {
       shelf.remove(entry);
       this.changes.emit(LISTS[entry.kind]);
     };
-  }
-}
-
-function allOrNothing(undo: Undo, work: () => void): Undo {
-  try {
-    work();
-    return undo;
-  } catch (error) {
-    undo();
-    throw error;
   }
 }

@@ -34,9 +34,10 @@ export interface EntryCall extends Call, Passing {
   linger(work: PromiseLike<unknown>): void;
 }
 
-/** One server that an entry was mounted from: its middleware, and the name that it knows the entry by. */
+/** One server that an entry was mounted from: its middleware and extensions, and the name that it knows the entry by. */
 export interface Layer {
   readonly middleware: Chain;
+  readonly extensions: { readonly all: Iterable<Extension> };
   readonly name: string | undefined;
 }
 
@@ -45,6 +46,8 @@ export interface Guards {
   readonly scopes: readonly string[] | undefined;
   /** Outermost first. */
   readonly layers: readonly Layer[];
+  /** The extensions whose code it runs. */
+  readonly wrappers?: readonly Extension[];
 }
 
 type BaseEntry = Omit<Item, 'kind'> & Guards;

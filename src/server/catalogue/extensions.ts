@@ -1,8 +1,9 @@
-import { isObject, type JsonObject } from '../../base/json.js';
-import { checkOptions, checkScopes, checkStrings } from '../../base/options.js';
-import { findRevision, REVISION_NAMES, type Revision } from '../../protocol/revisions.js';
+import type { JsonObject } from '../../base/json.js';
+import { allOrNothing, type Undo } from '../../base/undo.js';
+import type { Revision } from '../../protocol/revisions.js';
 import { toJson } from '../../protocol/sendable.js';
-import { type CompiledSchema, compileArguments, type Schema } from '../../schema/schema.js';
+import type { CompiledSchema } from '../../schema/schema.js';
+import type { Call } from '../contract/call.js';
 import type { Extension, Method, Route } from '../extension.js';
 import type { Guards, Layer } from './entries.js';
 
@@ -14,64 +15,14 @@ export interface ExtensionEntry {
   readonly layers: readonly Layer[];
 }
 
+export interface RouteEntry extends Guards {
+  readonly route: Route;
+}
+
 export interface MethodEntry extends Guards {
   readonly method: Method;
   readonly input: CompiledSchema | undefined;
   readonly extension: Extension;
-}
-
-const FUNCTIONS = ['wrap', 'start', 'close'] as const;
-const TABLES = ['capabilities', 'methods', 'subscriptions', 'routes', 'context'] as const;
-
-/** Checks an extension. `taken` has the names that the core uses itself. */
-export function defineExtensionEntry(
-  extension: Extension,
-  taken: Record<'methods' | 'options' | 'context', readonly string[]>,
-): ExtensionEntry {
-  checkOptions(extension, ['id', 'since', 'shared', 'options', ...TABLES, ...FUNCTIONS], 'server.extend()');
-  const { id, since, methods = {}, routes = {}, options = [], context = {} } = extension;
-  if (typeof id !== 'string' || !/^[a-z][a-z\d.-]*\/[\w.-]+$/i.test(id))
-    throw new TypeError(
-      "An extension needs an id such as 'com.example/audit': a reversed domain name, a slash and a name.",
-    );
-  const where = `The extension "${id}"`;
-  if (since !== undefined && !findRevision(since))
-    throw new TypeError(`${where}: since is one of ${REVISION_NAMES.join(', ')}.`);
-  for (const name of FUNCTIONS) checkFunction(extension[name] ?? checkFunction, `${where}: ${name}`);
-  for (const name of TABLES)
-    if (!isObject(extension[name] ?? {})) throw new TypeError(`${where}: ${name} must be an object.`);
-  toJson(extension.capabilities, `${where}: capabilities`);
-  checkStrings(options, `${where}: options`);
-  for (const [name, value] of Object.entries({ ...extension.subscriptions, ...context }))
-    checkFunction(value, `${where}: ${name}`);
-  const names = { methods: Object.keys(methods), options, context: Object.keys(context) };
-  for (const [table, own] of Object.entries(taken)) {
-    const clash = names[table as keyof typeof names].find((name) => own.includes(name));
-    if (clash) throw new TypeError(`${where} has "${clash}" among its ${table}, which tsugite has already.`);
-  }
-  for (const [path, route] of Object.entries(routes)) {
-    if (!/^\/[^?#\s]+$/.test(path))
-      throw new TypeError(`${where}: the route "${path}" must be a path below /, such as /status.`);
-    checkHandler(route, ['identify'], `${where}: the route "${path}"`);
-  }
-  const inputs = new Map<string, CompiledSchema>();
-  for (const [name, method] of Object.entries(methods)) {
-    const its = `${where}: the method "${name}"`;
-    if (name.startsWith('notifications/')) throw new TypeError(`${its} is a notification. Only requests can be added.`);
-    checkHandler(method, ['input', 'nameHeader', 'follows'], its);
-    if (method.input !== undefined) inputs.set(name, compileArguments(method.input as Schema, `${its}: its input`));
-  }
-  return { kind: 'extension', extension, inputs, layers: [] };
-}
-
-function checkFunction(value: unknown, where: string): void {
-  if (typeof value !== 'function') throw new TypeError(`${where} must be a function.`);
-}
-
-function checkHandler(handler: Method | Route, options: string[], where: string): void {
-  checkOptions(handler, ['run', 'scopes', ...options], where);
-  checkFunction(handler.run, `${where}: run`);
-  checkScopes(handler.scopes, where);
 }
 
 export function existsIn({ since }: Extension, revision: Revision): boolean {
@@ -80,34 +31,39 @@ export function existsIn({ since }: Extension, revision: Revision): boolean {
 
 /** The extensions that one server has, its mounted servers' included. */
 export class Extensions {
-  /** Each once, in the order that they came. */
-  all: readonly Extension[] = [];
-  methods: ReadonlyMap<string, MethodEntry> = new Map();
-  routes: ReadonlyMap<string, Route> = new Map();
+  readonly methods = new Map<string, MethodEntry>();
+  readonly routes = new Map<string, RouteEntry>();
+  readonly members = new Map<string, (call: Call) => unknown>();
   /** Each is told of an extension that comes later. */
   readonly watchers = new Set<(extension: Extension) => void>();
-  #entries: readonly ExtensionEntry[] = [];
+  /** For each extension, an entry for every way by which it has come. */
+  readonly #entries = new Map<Extension, Set<ExtensionEntry>>();
+  readonly #shared = new Map<string, Extension>();
+
+  /** Each once, in the order that they came. */
+  get all(): Iterable<Extension> {
+    return this.#entries.keys();
+  }
 
   /** The extension that serves for this one here. */
   resolve(extension: Extension): Extension {
-    return (extension.shared && this.all.find(({ id, shared }) => shared && id === extension.id)) || extension;
+    return (extension.shared && this.#shared.get(extension.id)) || extension;
   }
 
-  /** Throws if one of its methods or routes is taken. It gives what takes the extension away again. */
-  add(entry: ExtensionEntry): () => void {
+  /** Throws if one of its names is taken. It gives what takes the extension away again. */
+  add(entry: ExtensionEntry): Undo {
     const { extension } = entry;
-    const isNew = !this.all.includes(this.resolve(extension));
-    if (extension.shared && !isNew) return () => {};
-    // A shared extension speaks for all that the server has, so no one mounted server's middleware guards it.
-    this.#set([...this.#entries, extension.shared ? { ...entry, layers: [] } : entry]);
-    try {
+    if (extension.shared && this.#shared.has(extension.id)) return () => {};
+    const entries = this.#entries.get(extension) ?? this.#admit(extension);
+    const isNew = entries.add(entry).size === 1;
+    this.#claim(extension, entries);
+    const undo: Undo = (isRollback) => {
+      // Work that a shared one has started may outlast the server that brought it.
+      if ((isRollback || !extension.shared) && entries.delete(entry)) this.#claim(extension, entries);
+    };
+    return allOrNothing(undo, () => {
       if (isNew) for (const watcher of this.watchers) watcher(extension);
-    } catch (error) {
-      this.#set(this.#entries.slice(0, -1));
-      throw error;
-    }
-    // Work that it has started may outlast the server that brought it.
-    return () => extension.shared || this.#set(this.#entries.filter((other) => other !== entry));
+    });
   }
 
   /** What `capabilities.extensions` holds for a revision, if anything. */
@@ -120,22 +76,53 @@ export class Extensions {
     return Object.keys(declared).length > 0 ? declared : undefined;
   }
 
-  #set(entries: readonly ExtensionEntry[]): void {
-    const [all, methods, routes] = [new Set<Extension>(), new Map<string, MethodEntry>(), new Map<string, Route>()];
-    for (const { extension, inputs, layers } of entries) {
-      if (all.has(extension)) continue;
-      all.add(extension);
-      const claim = <T>(table: Map<string, T>, what: string, name: string, value: T): void => {
-        if (table.has(name))
-          throw new TypeError(
-            `There is already a ${what} "${name}", so the extension "${extension.id}" cannot be added.`,
-          );
-        table.set(name, value);
-      };
-      for (const [name, method] of Object.entries(extension.methods ?? {}))
-        claim(methods, 'method', name, { method, input: inputs.get(name), scopes: method.scopes, layers, extension });
-      for (const [path, route] of Object.entries(extension.routes ?? {})) claim(routes, 'route', path, route);
+  #tablesOf({
+    methods = {},
+    routes = {},
+    context = {},
+  }: Extension): [what: string, Map<string, unknown>, names: string[]][] {
+    return [
+      ['method', this.methods, Object.keys(methods)],
+      ['route', this.routes, Object.keys(routes)],
+      ['context member', this.members, Object.keys(context)],
+    ];
+  }
+
+  #admit(extension: Extension): Set<ExtensionEntry> {
+    for (const [what, table, names] of this.#tablesOf(extension)) {
+      const taken = names.find((name) => table.has(name));
+      if (taken)
+        throw new TypeError(
+          `There is already a ${what} "${taken}", so the extension "${extension.id}" cannot be added.`,
+        );
     }
-    [this.#entries, this.all, this.methods, this.routes] = [entries, [...all], methods, routes];
+    const entries = new Set<ExtensionEntry>();
+    this.#entries.set(extension, entries);
+    if (extension.shared) this.#shared.set(extension.id, extension);
+    return entries;
+  }
+
+  /** Enters an extension's names in the tables, or with no entry left takes them out. */
+  #claim(extension: Extension, entries: Set<ExtensionEntry>): void {
+    const [first] = entries;
+    if (!first) {
+      for (const [, table, names] of this.#tablesOf(extension)) for (const name of names) table.delete(name);
+      this.#entries.delete(extension);
+      if (extension.shared) this.#shared.delete(extension.id);
+      return;
+    }
+    const { shared, methods = {}, routes = {}, context = {} } = extension;
+    for (const [name, member] of Object.entries(context)) this.members.set(name, member);
+    if (!extension.methods && !extension.routes) return;
+    // Every server that brought it guards it. A shared one speaks for all, so there none does.
+    const all = shared ? [] : [...entries].flatMap(({ layers }) => layers);
+    const guards = {
+      layers: [...new Map(all.map((layer) => [layer.middleware, layer])).values()],
+      wrappers: [extension],
+    };
+    for (const [name, method] of Object.entries(methods))
+      this.methods.set(name, { ...guards, method, input: first.inputs.get(name), scopes: method.scopes, extension });
+    for (const [path, route] of Object.entries(routes))
+      this.routes.set(path, { ...guards, route, scopes: route.scopes });
   }
 }

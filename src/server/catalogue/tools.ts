@@ -7,7 +7,8 @@ import { wrapInObject } from '../../schema/host-safe.js';
 import { CompiledSchema, compileArguments, type Schema } from '../../schema/schema.js';
 import type { ToolResult } from '../contract/content.js';
 import type { Arguments, ToolHandler, ToolOptions } from '../contract/options.js';
-import { isData, toCheckedResult, toToolResult, withTextInStep } from '../results/tool-results.js';
+import { keepTextInStep } from '../results/mirrors.js';
+import { isData, toCheckedResult, toToolResult } from '../results/tool-results.js';
 import { describeItem, type EntryCall, type ToolEntry } from './entries.js';
 
 export const TOOL_OPTIONS = ['input', 'output', 'annotations', 'timeoutMs'];
@@ -76,7 +77,7 @@ export function adoptToolResult(
   if (isData(value, isDerived)) return tool?.resultOf?.(value, call) ?? toToolResult(value, call, isDerived);
   const result = toToolResult(value, call, isDerived);
   return isDerived && call.handedOn && typeof value === 'object'
-    ? withTextInStep(result, call.handedOn.value())
+    ? keepTextInStep(result, call.handedOn.value())
     : result;
 }
 

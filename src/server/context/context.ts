@@ -105,7 +105,8 @@ class View implements ProxyHandler<object> {
   get(target: object, key: string): unknown {
     const member = MEMBERS.get(key);
     if (member) return member(this);
-    return key in target ? target[key as keyof object] : own(this.#added, key)?.(this.call);
+    const added = key in target ? undefined : this.#added(key);
+    return added ? added(this.call) : target[key as keyof object];
   }
 
   set(target: object, key: string, value: unknown): boolean {
@@ -117,25 +118,41 @@ class View implements ProxyHandler<object> {
   }
 
   ownKeys(target: object): (string | symbol)[] {
-    return [...new Set([...MEMBERS.keys(), ...Object.keys(this.#added), ...Reflect.ownKeys(target)])];
+    return [...new Set([...MEMBERS.keys(), ...this.#addedKeys, ...Reflect.ownKeys(target)])];
   }
 
   getOwnPropertyDescriptor(target: object, key: string): PropertyDescriptor | undefined {
     const set = Reflect.getOwnPropertyDescriptor(target, key);
     return (
-      set ??
-      (this.#isMember(key) ? { get: () => this.get(target, key), enumerable: true, configurable: true } : undefined)
+      set ?? (this.#isMember(key) ? { get: () => this.get({}, key), enumerable: true, configurable: true } : undefined)
     );
   }
 
-  #isMember(key: string): boolean {
-    return MEMBERS.has(key) || Object.hasOwn(this.#added, key);
+  /** A frozen proxy may have no key that its target lacks. */
+  preventExtensions(target: object): boolean {
+    for (const key of this.ownKeys(target) as string[])
+      Object.defineProperty(target, key, this.getOwnPropertyDescriptor(target, key) ?? {});
+    return Reflect.preventExtensions(target);
   }
 
-  /** The members that extensions add. */
-  get #added(): Record<string, (call: Call) => unknown> {
+  #isMember(key: string): boolean {
+    return MEMBERS.has(key) || this.#added(key) !== undefined;
+  }
+
+  /** A member that an extension adds. A built-in one has its members before it is in use. */
+  #added(key: string): ((call: Call) => unknown) | undefined {
     const { builtIn, catalogue } = this.call.core;
-    return Object.assign({}, ...[...builtIn.extensions, ...catalogue.extensions.all].map(({ context }) => context));
+    return (
+      catalogue.extensions.members.get(key) ?? builtIn.extensions.map(({ context }) => own(context, key)).find(Boolean)
+    );
+  }
+
+  get #addedKeys(): string[] {
+    const { builtIn, catalogue } = this.call.core;
+    return [
+      ...catalogue.extensions.members.keys(),
+      ...builtIn.extensions.flatMap(({ context = {} }) => Object.keys(context)),
+    ];
   }
 }
 

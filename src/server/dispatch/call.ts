@@ -48,7 +48,10 @@ export class DispatchedCall extends ServedCall {
       this.release();
     });
     try {
-      const run = async (): Promise<object> => inner.toJson((await work(inner)) ?? {}, 'result') as object;
+      const run = async (): Promise<object> => {
+        const value = await work(inner);
+        return procedure.adopt?.(value, inner, true) ?? (inner.toJson(value, 'result') as object);
+      };
       const result = await through(inner, () => (tool ? throughLayers(tool, inner, run) : run()));
       await inner.writes?.settle();
       return result as JsonObject;

@@ -64,7 +64,7 @@ function dispatchOne(message: unknown, text: string, weight: number, connection:
     try {
       call = open(message as Request, text, connection, channel);
     } catch (error) {
-      refuse(message, error as ProtocolError, connection, channel);
+      refuse(message, error instanceof ProtocolError ? error : failure(error, connection), connection, channel);
     }
     if (call) run(call, weight);
     return;
@@ -88,6 +88,13 @@ export function refuse(message: unknown, error: ProtocolError, connection: Conne
   const { method, params } = isObject(message) ? message : ({} as JsonObject);
   connection.service.logRequest?.({ method, params, auth: channel.auth, outcome: 'error', code: error.code });
   channel.reply(encodeError(idOf(message), error, connection.handshakeRevision), error.code);
+}
+
+/** An extension's code has failed before there was a call. */
+function failure(error: unknown, { service }: Connection): ProtocolError {
+  if (error instanceof ToolError) return invalidParams(error.message);
+  service.report('A request failed', { error });
+  return new ProtocolError(CODES.internal, 'The server failed. Its log has the error.');
 }
 
 /** Works out who is calling and what for. It gives no call for a retry, which goes to the handler that waits for it. */
@@ -124,7 +131,7 @@ function open(
     }
   }
   const call = new DispatchedCall(method, procedure, meant, peer, text, round);
-  call.rounded = roundedIn(params);
+  call.rounded = roundedIn(params, procedure.takesParams);
   return call;
 }
 
@@ -167,6 +174,7 @@ function admit(call: ServedCall, bytes: number): void {
 
 function serve(call: ServedCall): Eventually<object> {
   const { procedure } = call;
+  if (call.aborted) throw call.signal.reason;
   if (call.core.middleware.isEmpty) return procedure.run(call);
   return andThen(procedure.prepare?.(call), () => through(call, () => procedure.run(call)));
 }

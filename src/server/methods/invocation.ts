@@ -56,9 +56,8 @@ function invoke(kind: 'tool' | 'prompt', call: ServedCall): Eventually<object> {
       call.core.middleware.isEmpty && call.service.local && !call.auth ? closest(name, entries.keys()) : undefined;
     throw invalidParams(`There is no ${kind} "${name}".${meant ? ` Did you mean "${meant}"?` : ''}`);
   }
-  if (entry.kind === 'tool') call.service.extensions.demandStarted(entry.wrappers);
   const run = (): Eventually<object> => andThen(argumentsFor(entry, call), (input) => entry.run(input, call));
-  if (entry.layers.length === 0 && !entry.scopes) return run();
+  if (entry.layers.length === 0 && !entry.scopes && !entry.wrappers?.length) return run();
   return andThen(call.judgement ? undefined : prepare(kind, call), () => throughLayers(entry, call, run));
 }
 

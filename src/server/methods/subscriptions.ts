@@ -1,4 +1,5 @@
 import { atExpiry } from '../../auth/caller.js';
+import { andThen, type Eventually } from '../../base/eventually.js';
 import { isObject } from '../../base/json.js';
 import { invalidParams } from '../../protocol/errors.js';
 import { encodeMessage } from '../../protocol/jsonrpc.js';
@@ -9,7 +10,18 @@ import { Subscription } from '../runtime/subscription.js';
 import { checkSubscribable } from './resources.js';
 
 /** `subscriptions/listen`: a request that stays open until the client cancels it or the server shuts down. */
-export function listen(call: ServedCall): Promise<object> {
+export function listen(call: ServedCall): Eventually<object> {
+  const { notifications } = call.params;
+  const filter = isObject(notifications) ? notifications : {};
+  let checked: Eventually<unknown>;
+  for (const { subscriptions = {} } of call.core.catalogue.extensions.all)
+    for (const [key, check] of Object.entries(subscriptions))
+      if (filter[key] !== undefined) checked = andThen(checked, () => check(filter[key], call));
+  return andThen(checked, () => subscribe(call));
+}
+
+function subscribe(call: ServedCall): Promise<object> {
+  call.signal.throwIfAborted();
   const {
     round,
     params: { notifications: filter },
@@ -20,8 +32,6 @@ export function listen(call: ServedCall): Promise<object> {
   }
   if (!round?.channel.streams)
     throw invalidParams('subscriptions/listen needs a client that accepts text/event-stream.');
-  for (const { subscriptions = {} } of call.core.catalogue.extensions.all)
-    for (const [key, check] of Object.entries(subscriptions)) if (filter[key] !== undefined) check(filter[key], call);
   const _meta = { [META.subscription]: round.id };
   const subscription = new Subscription(call.core.catalogue.changes, (json) => round.channel.send(json), _meta);
   const { listening } = call.service;

@@ -57,6 +57,8 @@ class Prepared {
   }
 
   [UNCHANGED](): Finished | undefined {
+    // A library's deep clone has the prototype, and nothing else.
+    if (!(#finished in this)) return undefined;
     // A field may also have been added, deleted or defined anew.
     const keys = Object.keys(this);
     this.#isProbed = true;
@@ -102,7 +104,8 @@ export function handOn<Result extends object>(
     value: () => result as JsonObject,
   };
   call.handedOn = finished;
-  return known || finished.fields.every((field) => Prepared.accessors.has(field))
+  const { fields } = finished;
+  return known || (fields.length > 0 && fields.every((field) => Prepared.accessors.has(field)))
     ? prepared(finished)
     : copyJson(result);
 }

@@ -1,6 +1,6 @@
 import type { ContentBlock } from '@modelcontextprotocol/client';
 import { andThen, type Eventually } from '../../base/eventually.js';
-import { isObject, isSameJson, type JsonObject, sortedJson } from '../../base/json.js';
+import { isObject, type JsonObject, sortedJson } from '../../base/json.js';
 import { downgradeBlock } from '../../protocol/downgrade.js';
 import { ToolError } from '../../protocol/errors.js';
 import { parse } from '../../protocol/jsonrpc.js';
@@ -8,13 +8,13 @@ import type { Revision } from '../../protocol/revisions.js';
 import { toJson, type Withhold } from '../../protocol/sendable.js';
 import type { CompiledSchema } from '../../schema/schema.js';
 import { CombinedResult, isBlock, isMadeBlock, type ToolResult, toBlock } from '../contract/content.js';
+import { unwrapped } from './mirrors.js';
 import { prepared } from './prepared.js';
 
 /** Whom a result is for. */
 export interface Reader {
   readonly withhold?: Withhold | undefined;
   readonly revision?: Revision;
-  onEnd?(action: () => void): void;
 }
 
 const DATA_FIELDS = ['content', 'structuredContent'];
@@ -83,34 +83,13 @@ function dataResult(data: unknown, wrap: boolean, reader: Reader = {}): ToolResu
   if (!revision?.structured || typeof data !== 'object') return resultWith(data);
   const structured = wraps ? `{"result":${text}}` : text;
   const json = `{"content":[{"type":"text","text":${JSON.stringify(text)}}],"structuredContent":${structured}}`;
-  // A cache may keep the result after its call, and the handler's objects may then change.
-  let current: unknown = data;
-  reader.onEnd?.(() => {
-    current = undefined;
-  });
-  return prepared({ json, revision, fields: DATA_FIELDS, value: () => resultWith(current ?? JSON.parse(text)) });
-}
-
-/** The ways in which a text can be a copy of structured content. */
-const TEXT_FORMS: ((data: unknown) => string | undefined)[] = [
-  (data) => JSON.stringify(data),
-  (data) => JSON.stringify(data, null, 2),
-  (data) => {
-    const inner = isObject(data) && Object.keys(data).length === 1 ? data.result : undefined;
-    return typeof inner === 'string' ? inner : JSON.stringify(inner);
-  },
-];
-
-/** Has a text that was a copy of the data follow a change to it, or a redacted field would still be sent there. */
-export function withTextInStep(sent: ToolResult, { structuredContent: before }: JsonObject): ToolResult {
-  const now = sent.structuredContent;
-  if (before === undefined || now === undefined || isSameJson(before, now)) return sent;
-  const old = TEXT_FORMS.map((form) => form(before));
-  const content = sent.content.map((block) => {
-    const form = block.type === 'text' && TEXT_FORMS[old.indexOf(block.text)];
-    return form ? { ...block, text: form(now) ?? JSON.stringify(now) } : block;
-  });
-  return { ...sent, content };
+  // From the text, since the handler's objects may have changed by the time that middleware looks.
+  let parsed: ToolResult | undefined;
+  const value = (): ToolResult => {
+    parsed ??= resultWith(JSON.parse(text));
+    return parsed;
+  };
+  return prepared({ json, revision, fields: DATA_FIELDS, value });
 }
 
 /** The result of a value that spells out its own content, or `undefined` for plain data. */
@@ -181,7 +160,7 @@ function withData(sent: ToolResult, data: ToolResult): ToolResult {
 /** The result with its structured half as text, unless the text has it already. */
 function asText({ structuredContent: data, ...sent }: ToolResult): ToolResult {
   if (data === undefined) return sent;
-  const inner = isObject(data) && Object.keys(data).length === 1 && 'result' in data ? data.result : data;
+  const inner = unwrapped(data);
   const forms = [sortedJson(data), sortedJson(inner)];
   const hasIt = (text: string): boolean => text === inner || forms.includes(sortedJson(parse(text)));
   if (inner === textOf(sent) || sent.content.some((block) => block.type === 'text' && hasIt(block.text))) return sent;

@@ -7,13 +7,14 @@ import { toJson } from '../../protocol/sendable.js';
 import { shorten } from '../../schema/issues.js';
 import { readJson } from '../../schema/repair.js';
 import type { Checked } from '../../schema/schema.js';
-import type { PromptEntry, ToolEntry } from '../catalogue/entries.js';
+import type { Guards, PromptEntry } from '../catalogue/entries.js';
 import type { ServedCall } from './call.js';
 
-type Entry = ToolEntry | PromptEntry;
+/** A tool, a prompt or an extension's method. */
+type Entry = Guards & Pick<PromptEntry, 'check'>;
 
-/** For the parameters of a request, the first number in their arguments that reading it rounded. */
-const rounded = new WeakMap<object, Rounded>();
+/** For the parameters of a request, the first number that reading it rounded: in their arguments, and anywhere. */
+const [inArguments, inParams] = [new WeakMap<object, Rounded>(), new WeakMap<object, Rounded>()];
 
 /**
  * Gives back the digits that `JSON.parse` took from a message, as strings. In arguments that would change the type of
@@ -25,18 +26,35 @@ export function keepDigits(message: unknown, text: string): void {
     const { path, literal } = number;
     // An id stays a number, and is refused as one.
     if (path.length <= start + 1 || !restoreDigits(message, number)) return;
-    if (path[start] !== 'params' || path[start + 1] !== 'arguments') return;
+    if (path[start] !== 'params' || path[start + 1] === '_meta') return;
     const { params } = (Array.isArray(message) ? message[path[0] as number] : message) as { params: object };
-    if (!rounded.has(params)) rounded.set(params, { path: path.slice(start + 2), literal });
+    if (!inParams.has(params)) inParams.set(params, { path: path.slice(start + 1), literal });
+    if (path[start + 1] === 'arguments' && !inArguments.has(params))
+      inArguments.set(params, { path: path.slice(start + 2), literal });
   });
 }
 
-export function roundedIn(params: JsonObject): Rounded | undefined {
-  return rounded.get(params);
+export function roundedIn(params: JsonObject, isWhole = false): Rounded | undefined {
+  return (isWhole ? inParams : inArguments).get(params);
+}
+
+/** What the handler will get, as it is now. */
+export function currentArguments({ params, procedure }: ServedCall): unknown {
+  if (!procedure.takesParams) return params.arguments;
+  const { _meta, ...rest } = params;
+  return rest;
+}
+
+function replaceArguments(call: ServedCall, value: unknown): void {
+  const { _meta } = call.params;
+  if (!call.procedure.takesParams) call.params.arguments = value;
+  else if (isObject(value)) call.params = _meta === undefined ? value : { ...value, _meta };
+  else throw new TypeError(`The input of ${call.method} must give an object.`);
 }
 
 function invalid(call: ServedCall, lines: readonly string[]): Error {
-  const message = `Invalid arguments for "${call.params.name}":\n- ${lines.join('\n- ')}`;
+  const what = call.procedure.takesParams ? `parameters for ${call.method}` : `arguments for "${call.params.name}"`;
+  const message = `Invalid ${what}:\n- ${lines.join('\n- ')}`;
   return call.procedure.failsAsResult ? new ToolError(message) : invalidParams(message);
 }
 
@@ -50,7 +68,7 @@ function tooManyDigits(call: ServedCall, { path, literal }: Rounded): Error {
 /** Models also send the arguments as JSON in a string. */
 function opened(call: ServedCall): JsonObject {
   if (call.rounded) throw tooManyDigits(call, call.rounded);
-  const given = call.params.arguments ?? {};
+  const given = currentArguments(call) ?? {};
   if (isObject(given)) return given;
   if (typeof given !== 'string') throw invalidParams('params.arguments must be an object.');
   const value = given.trim() ? readJson(given) : {};
@@ -66,10 +84,9 @@ export function judgeArguments(entry: Entry, call: ServedCall): Eventually<void>
   try {
     const checked = entry.check(opened(call), call);
     if (!isLater(checked)) return note(entry, call, checked);
-    return checked.then(
-      (settled) => note(entry, call, settled),
-      (error: unknown) => noteFailure(entry, call, error),
-    );
+    return Promise.resolve(checked)
+      .then((settled) => note(entry, call, settled))
+      .catch((error: unknown) => noteFailure(entry, call, error));
   } catch (error) {
     return noteFailure(entry, call, error);
   }
@@ -77,16 +94,16 @@ export function judgeArguments(entry: Entry, call: ServedCall): Eventually<void>
 
 const isGuarded = ({ layers }: Entry, { core }: ServedCall): boolean => !core.middleware.isEmpty || layers.length > 0;
 
-function textOf({ params }: ServedCall): string | undefined {
+function textOf(call: ServedCall): string | undefined {
   try {
-    return JSON.stringify(toJson(params.arguments ?? {}, 'arguments'));
+    return JSON.stringify(toJson(currentArguments(call) ?? {}, 'arguments'));
   } catch {
     return undefined;
   }
 }
 
 function note(entry: Entry, call: ServedCall, checked: Checked): void {
-  call.params.arguments = checked.issues ? checked.repaired : checked.value;
+  replaceArguments(call, checked.issues ? checked.repaired : checked.value);
   if (checked.issues) noteFailure(entry, call, invalid(call, checked.lines));
   else call.judgement = { entry, isValid: true };
 }
@@ -102,6 +119,6 @@ function noteFailure(entry: Entry, call: ServedCall, error: unknown): void {
 export function argumentsFor(entry: Entry, call: ServedCall): Eventually<unknown> {
   return andThen(call.judgement?.entry === entry ? undefined : judgeArguments(entry, call), () => {
     if (call.judgement?.isValid === false) throw call.judgement.error;
-    return call.params.arguments;
+    return currentArguments(call);
   });
 }

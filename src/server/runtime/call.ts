@@ -213,15 +213,16 @@ export abstract class ServedCall extends Lifetime implements EntryCall {
   }
 
   detach(result: object, outcome: string, channel: Channel): (id: string, answer: unknown) => void {
-    if (!this.round || !this.isAwaited)
-      throw new TypeError('A call cannot be detached after it has ended, or while it is asking.');
+    if (!this.round || !this.isAwaited || this.#isDetached)
+      throw new TypeError('A call cannot be detached twice, after it has ended, or while it is asking.');
     const { id, meta } = this.round;
+    // Now, so that its first exchange need not be kept.
+    this.#request = this.request;
     this.answer(outcome, encodeReply(id, result, this));
-    // From now on no client's message reaches it, and its first exchange need not be kept.
+    // From now on no client's message reaches it.
     const connection = new Connection(this.service, this.peer);
     connection.sessionId = this.session;
     this.connection = connection;
-    this.#request = this.request;
     this.#isDetached = true;
     this.round = { id: 0, connection, channel, meta: { ...meta, progressToken: 0 }, startedAt: performance.now() };
     this.wait();
@@ -265,6 +266,10 @@ export abstract class ServedCall extends Lifetime implements EntryCall {
     this.questions?.rejectAll(reason);
     super.abort(reason);
     this.service.handlers.expectEnd(this);
+  }
+
+  protected override endFailed(error: unknown): void {
+    this.service.report('A function given to call.onEnd() failed', { error });
   }
 
   stop(reason: Error): void {

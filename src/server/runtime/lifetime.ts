@@ -1,10 +1,12 @@
+import { isLater } from '../../base/eventually.js';
+
 /** Work that can be told to stop, and that has ended once all its parts have. */
-export class Lifetime {
+export abstract class Lifetime {
   aborted = false;
   #controller: AbortController | undefined;
   /** The first is the work itself. */
   #parts = 1;
-  #onEnd: (() => void)[] | undefined;
+  #onEnd: (() => unknown)[] | undefined;
 
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
@@ -32,7 +34,7 @@ export class Lifetime {
     work.then(release, release);
   }
 
-  onEnd(action: () => void): void {
+  onEnd(action: () => unknown): void {
     if (this.#parts === 0) action();
     else if (this.#onEnd) this.#onEnd.push(action);
     else this.#onEnd = [action];
@@ -43,6 +45,16 @@ export class Lifetime {
     const actions = this.#onEnd;
     this.#parts = 0;
     this.#onEnd = undefined;
-    if (actions) for (const action of actions) action();
+    if (!actions) return;
+    for (const action of actions) {
+      try {
+        const done = action();
+        if (isLater(done)) done.then(undefined, (error: unknown) => this.endFailed(error));
+      } catch (error) {
+        this.endFailed(error);
+      }
+    }
   }
+
+  protected abstract endFailed(error: unknown): void;
 }

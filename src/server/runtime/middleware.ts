@@ -17,12 +17,16 @@ export function through(call: ServedCall, work: Work): Eventually<object> {
 }
 
 /** Runs `work` for an entry: checks its scopes, then passes the middleware of each server it was mounted from. */
-export function throughLayers(entry: Guards, call: ServedCall, work: Work, at = 0): Eventually<object> {
-  if (at === 0) call.demandScopes(entry.scopes);
+export function throughLayers(entry: Guards, call: ServedCall, work: Work): Eventually<object> {
+  call.demandScopes(entry.scopes);
+  return andThen(call.service.extensions.late(entry), () => enterLayer(entry, call, work, 0));
+}
+
+function enterLayer(entry: Guards, call: ServedCall, work: Work, at: number): Eventually<object> {
   const layer = entry.layers[at];
   if (!layer) return work();
   const middleware = layer.middleware.for(call.method);
-  const inner = (): Eventually<object> => throughLayers(entry, call, work, at + 1);
+  const inner = (): Eventually<object> => enterLayer(entry, call, work, at + 1);
   // A guard written for "delete" must still fire when its server is mounted as "orders_delete".
   return middleware.length === 0 ? inner() : new Passage(middleware, call, call.contextAs(layer.name), inner).enter(0);
 }
@@ -46,8 +50,9 @@ class Passage {
       return inner as Promise<JsonObject>;
     };
     const succeed = (result: object, finished?: Finished): object => {
+      const passed = at === 0 ? result : handOn(result, call, finished);
       call.release();
-      return at === 0 ? result : handOn(result, call, finished);
+      return passed;
     };
     const fail = (error: unknown): never => {
       // A middleware that does not wait for it must not bring the process down.
@@ -57,15 +62,13 @@ class Passage {
     };
     const conclude = (returned: unknown): Eventually<object> => {
       if (returned === undefined && inner) return inner.then(conclude, fail);
-      const finished = finishedIn(returned, call.revision);
-      if (finished) return succeed(returned as object, finished);
-      let result: Eventually<object>;
       try {
-        result = middleware ? this.#adopt(returned, inner !== undefined) : (returned as object);
+        const finished = finishedIn(returned, call.revision);
+        const result = middleware && !finished ? this.#adopt(returned, inner !== undefined) : (returned as object);
+        return isLater(result) ? Promise.resolve(result).then(succeed).catch(fail) : succeed(result, finished);
       } catch (error) {
         return fail(error);
       }
-      return isLater(result) ? result.then(succeed, fail) : succeed(result);
     };
     call.hold();
     const outcome: Promise<object> = this.#start(middleware, next, at === 0).then(conclude, fail);

@@ -13,6 +13,8 @@ export interface Procedure {
   readonly asks?: boolean;
   /** A failure is a result with `isError`, for the model to read. */
   readonly failsAsResult?: boolean;
+  /** Its handler takes the parameters themselves, and not their `arguments`. */
+  readonly takesParams?: boolean;
   /** The parameter that `Mcp-Name` repeats. */
   readonly nameHeader?: string;
   /** The parameters that the request stands for, if they are not its own. */

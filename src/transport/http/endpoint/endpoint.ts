@@ -3,7 +3,7 @@ import { pageRoutes } from '../../../extensions/app-option/pages.js';
 import { CODES, ProtocolError } from '../../../protocol/errors.js';
 import { findRevision } from '../../../protocol/revisions.js';
 import { type AnyServer, coreOf } from '../../../server/catalogue/core.js';
-import type { Route } from '../../../server/extension.js';
+import type { RouteEntry } from '../../../server/catalogue/extensions.js';
 import { RunningService } from '../../../server/runtime/service.js';
 import { instanceOf } from '../../../store/store.js';
 import { stopOnCrash } from '../../process.js';
@@ -41,7 +41,7 @@ export class Endpoint {
   readonly #uploads: Uploads;
   readonly #forgetCrash: () => void;
   readonly #gate: Gate;
-  readonly #pageRoutes: [string, Route][];
+  readonly #pageRoutes: [string, RouteEntry][];
   readonly #path: string | undefined;
   readonly #health: string | false;
   readonly #recorder: Recorder | undefined;
@@ -57,7 +57,10 @@ export class Endpoint {
     checkEndpointOptions(options, core, where);
     const { auth, store, secret, rateLimit, jsonLogs, health = HEALTH_PATH } = options;
     this.#gate = new Gate(options);
-    this.#pageRoutes = pageRoutes(options, typeof auth === 'object', where);
+    this.#pageRoutes = pageRoutes(options, typeof auth === 'object', where).map(([path, route]) => [
+      path,
+      { route, scopes: undefined, layers: [] },
+    ]);
     this.#recorder = recorderFor(options.log, core.limits.logBytes);
     this.#path = options.path?.replace(/\/$/, '');
     this.#health = health;

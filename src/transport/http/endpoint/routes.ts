@@ -5,6 +5,7 @@ import { tooLarge } from '../../../protocol/jsonrpc.js';
 import { anonymousPeer } from '../../../protocol/peer.js';
 import { NEWEST_WITH_HANDSHAKE } from '../../../protocol/revisions.js';
 import { normalizeUri } from '../../../protocol/uri-template.js';
+import type { RouteEntry } from '../../../server/catalogue/extensions.js';
 import { silentCall } from '../../../server/dispatch/call.js';
 import type { Route } from '../../../server/extension.js';
 import type { ServedCall } from '../../../server/runtime/call.js';
@@ -15,8 +16,7 @@ import type { Exchange, Refusal } from '../exchange.js';
 import { type Access, requestOf } from '../guards/access.js';
 
 /** A route that a request is for. */
-export interface Match {
-  readonly route: Route;
+export interface Match extends RouteEntry {
   /** The route's own path. */
   readonly name: string;
   /** What comes before that in the request's path. */
@@ -35,7 +35,7 @@ interface Surroundings {
 export function findRoute(
   target: string,
   bases: readonly string[],
-  routes: readonly [string, Route][],
+  routes: readonly [string, RouteEntry][],
 ): Match | undefined {
   // As the route will see it, without any `..`.
   const path = target.startsWith('/') ? new URL(`http://host${target}`).pathname : '';
@@ -45,7 +45,7 @@ export function findRoute(
         name.endsWith('/') ? path.startsWith(base + normalizeUri(name)) : path === base + normalizeUri(name),
       )
       .sort(([a], [b]) => b.length - a.length);
-    if (best) return { name: best[0], route: best[1], base };
+    if (best) return { ...best[1], name: best[0], base };
   }
   return undefined;
 }
@@ -75,12 +75,14 @@ async function identifyAndRun(
   const startedAt = performance.now();
   let auth = exchange.caller;
   try {
+    await service.extensions.starting;
+    await service.extensions.late(match);
     const identity = route.identify ? await route.identify(request) : 'anyone';
     if (identity instanceof Response) return identity;
     if (!identity) return textResponse(401, 'Sign in to see this page.');
     if (identity !== 'anyone') auth = toCaller(identity, `The identify of ${name}`);
   } catch (error) {
-    service.report(`The identify of ${name} failed`, { error });
+    service.report(`The route ${name} failed before it ran`, { error });
     return textResponse(500, 'The server failed. Its log has the error.');
   }
   const connection = new Connection(service, anonymousPeer(NEWEST_WITH_HANDSHAKE));
@@ -131,13 +133,10 @@ async function run(route: Route, given: Request, call: ServedCall): Promise<Resp
   const { url, method, signal } = given;
   // The server's own credential is kept from a route too.
   const { headers } = (!route.identify && call.request) || given;
-  const { core, limits, extensions } = call.service;
+  const { limits } = call.service;
   signal.addEventListener('abort', () => call.abort(new DOMException('The client went away.', 'AbortError')));
   try {
-    await extensions.starting;
-    extensions.demandStarted(
-      core.catalogue.extensions.all.filter(({ routes = {} }) => Object.values(routes).includes(route)),
-    );
+    if (signal.aborted) return textResponse(400, 'The client went away.');
     const body = hasBody(method) ? await readUpTo(given.body, limits.messageBytes) : null;
     if (body === undefined) return textResponse(413, tooLarge(limits.messageBytes).message);
     const request = new Request(url, { method, headers: [...headers], body, signal });

@@ -18,7 +18,7 @@ export function requestOf(exchange: Exchange, access: Access | undefined): HttpR
   const headers = new Headers([...all]);
   if (access && isBearer(headers.get('authorization'))) headers.delete('authorization');
   if (access?.auth.header) headers.delete(access.auth.header);
-  return { headers, url: new URL(url), address: exchange.remoteAddress };
+  return { headers, url: new URL(URL.canParse(url) ? url : 'http://invalid'), address: exchange.remoteAddress };
 }
 
 /** The HTTP side of `auth`: where credentials are, and how a client is told to get them. */
