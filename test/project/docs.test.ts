@@ -30,7 +30,7 @@ test("every sample type-checks against the package's types", async () => {
       writeFileSync(join(folder, `${page.replace(/\W/g, '-')}-${at}.tsx`), code);
   }
   const config = {
-    extends: '../../tsconfig.users.json',
+    extends: '../../tsconfig.json',
     compilerOptions: { noUnusedLocals: false, noUnusedParameters: false },
     include: ['*.tsx'],
   };

@@ -69,6 +69,13 @@ describe('a current Node', () => {
 test('Bun', () =>
   onBothTransports(BUN, [], `${FROM} console.error(Bun.serve({ hostname: '127.0.0.1', port: 0, fetch }).url.href);`));
 
+test('Bun, which follows a tsconfig, runs an example of this repository as it is', async () => {
+  const source = `import server from './examples/calculator/server.ts'; import { serveStdio } from 'tsugite/stdio'; serveStdio(server);`;
+  const client = await connectTarget({ command: BUN, args: ['-e', source], cwd: ROOT });
+  onTestFinished(() => client.close());
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('add');
+});
+
 test('Deno', () =>
   onBothTransports(DENO, ['run', '-A'], `${FROM} Deno.serve({ hostname: '127.0.0.1', port: 0 }, fetch);`));
 
