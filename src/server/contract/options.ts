@@ -52,10 +52,16 @@ export type NoObject = string | number | boolean | bigint | null | undefined | r
  * from such a mistake, and otherwise stay their constraints. Testing the input's own type would also refuse a schema
  * whose type is a parameter.
  */
-export type ObjectInput<Taken, Field> = {
+export type ObjectInput<Taken, Field> = NoObject extends Taken
+  ? StandardSchemaV1 extends Field
+    ? unknown
+    : Mistake<Taken, Field, 'Wrap the fields in an object schema: z.object({ … })'>
+  : Mistake<Taken, Field, 'The input must describe an object: z.object({ value: … })'>;
+
+/** The compiler infers from a branch that is not taken. Beside a right `input`, this would make checks 5 times slower. */
+type Mistake<Taken, Field, Words> = { input: Words } & {
   input?: StandardSchemaV1<Taken, unknown> | Record<string, Field> | object;
-} & (NoObject extends Taken ? unknown : { input: 'The input must describe an object: z.object({ value: … })' }) &
-  (StandardSchemaV1 extends Field ? unknown : { input: 'Wrap the fields in an object schema: z.object({ … })' });
+};
 
 type Returned<Output> = Output extends undefined
   ? unknown
