@@ -68,3 +68,7 @@ export function checkScopes(scopes: unknown, where: string): void {
   if (wrong !== undefined)
     throw new TypeError(`${where}: the scope "${wrong}" must be one word of ASCII, with no quotes.`);
 }
+
+export function checkFunction(value: unknown, where: string): asserts value is (...args: never[]) => unknown {
+  if (typeof value !== 'function') throw new TypeError(`${where} must be a function.`);
+}

@@ -1,7 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import { existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, sep } from 'node:path';
-import { type Frontmatter, readManifest, SkillFault } from './manifest.js';
+import { type Frontmatter, isUtf8Text, readManifest, SkillFault } from './manifest.js';
 
 export const MANIFEST = 'SKILL.md';
 
@@ -131,7 +130,7 @@ function readCounted(file: string, { size }: Stats, enclosing: Enclosing): Buffe
 /** Escapes make a text up to six times as long, and base64 makes bytes a third longer. */
 function fitForReply(bytes: Buffer): Buffer {
   if (6 * bytes.length < MOST_REPLY) return bytes;
-  const asText = isUtf8(bytes) && !bytes.includes(0) ? Buffer.byteLength(JSON.stringify(bytes.toString())) : 0;
+  const asText = isUtf8Text(bytes) ? Buffer.byteLength(JSON.stringify(bytes.toString())) : 0;
   if (Math.max(asText, (4 * bytes.length) / 3) < MOST_REPLY) return bytes;
   throw new SkillFault('As a reply it would be over 10 MiB, where clients drop the connection. Split it.');
 }

@@ -25,6 +25,8 @@ const NAME = /^[a-z\d]+(?:-[a-z\d]+)*$/;
 const LONGEST = { name: 64, description: 1024, compatibility: 500 };
 const MOST_CHARACTERS = 64 * 1024;
 
+export const isUtf8Text = (bytes: Uint8Array): boolean => isUtf8(bytes) && !bytes.includes(0);
+
 const isMapping = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
@@ -33,7 +35,7 @@ const isMapping = (value: unknown): value is JsonObject =>
  * refuse the skill if they get anything else. So frontmatter beyond that part is written anew, with the same content.
  */
 export function readManifest(bytes: Uint8Array): { frontmatter: Frontmatter; text: string } {
-  if (!isUtf8(bytes) || bytes.includes(0)) throw new SkillFault('It is not UTF-8 text. Save it as UTF-8.');
+  if (!isUtf8Text(bytes)) throw new SkillFault('It is not UTF-8 text. Save it as UTF-8.');
   const source = new TextDecoder().decode(bytes);
   OPENING.lastIndex = 0;
   const [opening, newline = '\n'] = OPENING.exec(source) ?? [];

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
@@ -6,6 +5,7 @@ import { lookup } from 'mrmime';
 import { McpServer } from 'tsugite';
 import { SKILLS, type SkillEntry, type SkillMark } from './extension.js';
 import { MANIFEST, type SkillFile, SkillFolder } from './folder.js';
+import { isUtf8Text } from './manifest.js';
 
 export interface SkillsOptions {
   /** The skills to offer, by their folders' paths, such as `'pdf'` or `'billing/refunds'`. Default: all. */
@@ -82,7 +82,7 @@ function describe({ path: [first = '', ...rest], bytes }: SkillFile): SkillEntry
 
 /** Only what comes back byte for byte travels as text. */
 function typeOf(name: string, bytes: Buffer): { mimeType: string; isText: boolean } {
-  const canBeText = isUtf8(bytes) && !bytes.includes(0);
+  const canBeText = isUtf8Text(bytes);
   // The registry has TypeScript's extensions as video.
   const known = /\.[cm]?ts$/.test(name) ? undefined : lookup(name);
   const mimeType = known ?? (canBeText ? 'text/plain' : 'application/octet-stream');

@@ -1,4 +1,4 @@
-import { checkOptions } from '../../base/options.js';
+import { checkFunction, checkOptions } from '../../base/options.js';
 import type { Completer } from '../contract/options.js';
 import type { Completers, Suggest } from './entries.js';
 
@@ -15,7 +15,7 @@ export function collectCompleters(
     completers.set(name, (typed) => texts.filter((text) => text.toLowerCase().startsWith(typed.toLowerCase())));
   }
   for (const [name, completer] of Object.entries(given ?? {})) {
-    if (typeof completer !== 'function') throw new TypeError(`${where}: complete.${name} must be a function.`);
+    checkFunction(completer, `${where}: complete.${name}`);
     completers.set(name, (typed, others, call, own) => completer(typed, call.contextAs(own), others));
   }
   return completers;

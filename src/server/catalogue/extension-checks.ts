@@ -1,5 +1,5 @@
 import { isObject } from '../../base/json.js';
-import { checkOptions, checkScopes, checkStrings } from '../../base/options.js';
+import { checkFunction, checkOptions, checkScopes, checkStrings } from '../../base/options.js';
 import { findRevision, REVISION_NAMES } from '../../protocol/revisions.js';
 import { toJson } from '../../protocol/sendable.js';
 import { type CompiledSchema, compileArguments, type Schema } from '../../schema/schema.js';
@@ -48,10 +48,6 @@ export function defineExtensionEntry(
     if (method.input !== undefined) inputs.set(name, compileArguments(method.input as Schema, `${its}: its input`));
   }
   return { kind: 'extension', extension, inputs, layers: [] };
-}
-
-function checkFunction(value: unknown, where: string): void {
-  if (typeof value !== 'function') throw new TypeError(`${where} must be a function.`);
 }
 
 function checkHandler(handler: Method | Route, options: string[], where: string): void {
